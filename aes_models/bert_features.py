@@ -16,7 +16,7 @@ from aes_models.neural.training import Schedule
 from aes_models.scorer import Dev, Scorer, settings
 from aes_models.standardise import ClippedScaler
 from aes_models.state import State, in_order, numbered
-from aes_models.text.analysis import Analysis, feature_matrix
+from aes_models.text.analysis import Analysis
 from aes_models.text.shared import Representation
 
 _MOST_FOR_SCALERS = 10_000
@@ -108,8 +108,7 @@ class BertFeatures(Scorer):
         return EncoderStates(self.encoder, layers, self.window, device, pick_dtype(self.precision, device))
 
     def _blocks(self, texts: Sequence[str]) -> Blocks:
-        states = np.array(self._states().of(texts))
-        return [feature_matrix(Analysis(self.english).of(texts)), states.reshape(len(texts), -1)]
+        return [Analysis(self.english).features_of(texts), self._states().flattened(texts)]
 
     def _standardised(self, blocks: Blocks) -> Blocks:
         return [

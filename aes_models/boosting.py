@@ -37,13 +37,11 @@ class BoostedTrees(Scorer):
         return (Analysis(self.english),)
 
     def fit(self, texts: Sequence[str], scores: ArrayLike, *, dev: Dev | None = None) -> Self:
-        essays = Analysis(self.english).of(texts)
+        sample = Analysis(self.english).sample(texts, self.random_state)
         self.range_ = UnitRange.of(scores)
-        self.vocabulary_ = commonest([essay.content_stems for essay in essays], self.stems)
+        self.vocabulary_ = commonest([essay.content_stems for essay in sample], self.stems)
         target = self.range_.to_unit(scores)
-        watched = dev and [
-            (self._matrix(Analysis(self.english).of(dev.texts)), self.range_.to_unit(dev.scores))
-        ]
+        watched = dev and [(self._matrix(dev.texts), self.range_.to_unit(dev.scores))]
         self.booster_ = XGBRegressor(
             objective="reg:logistic",
             base_score=float(np.clip(target.mean(), 0.01, 0.99)),
@@ -56,11 +54,11 @@ class BoostedTrees(Scorer):
             max_bin=64,
             early_stopping_rounds=self.patience if dev else None,
             random_state=self.random_state,
-        ).fit(self._matrix(essays), target, eval_set=watched, verbose=False)
+        ).fit(self._matrix(texts), target, eval_set=watched, verbose=False)
         return self
 
     def predict(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        return self.range_.to_scores(self.booster_.predict(self._matrix(Analysis(self.english).of(texts))))
+        return self.range_.to_scores(self.booster_.predict(self._matrix(texts)))
 
     def state(self) -> State:
         trees = np.frombuffer(self.booster_.get_booster().save_raw("ubj"), dtype=np.uint8)
@@ -72,6 +70,9 @@ class BoostedTrees(Scorer):
         self.booster_.load_model(bytearray(state["trees"]))
         return self
 
-    def _matrix(self, essays: Sequence[Analysed]) -> NDArray[np.float64]:
+    def _matrix(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        return Analysis(self.english).matrix(texts, self._rows)
+
+    def _rows(self, essays: Sequence[Analysed]) -> NDArray[np.float64]:
         counts = count_matrix([essay.content_stems for essay in essays], self.vocabulary_)
         return np.hstack([feature_matrix(essays), counts.toarray()])

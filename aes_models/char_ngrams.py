@@ -7,17 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import PositiveInt
-from sklearn.utils import gen_batches
 
 from aes_models.gaussian_process import Blocks, KernelSum
 from aes_models.scorer import Scorer, settings
 from aes_models.standardise import ClippedScaler
 from aes_models.state import State
-from aes_models.text.analysis import Analysis, feature_matrix
+from aes_models.text.analysis import Analysis
 from aes_models.text.ngrams import Bag, bag_of_codes, commonest, count_matrix
 from aes_models.text.shared import Representation
-
-_ESSAYS_PACKED_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,9 @@ class CharNgrams(Scorer):
         return Analysis(self.english), Characters(self.longest)
 
     def fit(self, texts: Sequence[str], scores: ArrayLike) -> Self:
-        self.vocabulary_ = commonest(Characters(self.longest).of(texts), self.vocabulary)
+        self.vocabulary_ = commonest(
+            Characters(self.longest).sample(texts, self.random_state), self.vocabulary
+        )
         blocks = self._blocks(texts)
         self.scaler_ = ClippedScaler().fit(blocks[0])
         process = KernelSum(expand=self._expanded, random_state=self.random_state)
@@ -69,12 +68,10 @@ class CharNgrams(Scorer):
 
     def _blocks(self, texts: Sequence[str]) -> Blocks:
         """The features, and a bit for each n-gram of the vocabulary."""
-        bags = Characters(self.longest).of(texts)
-        bits = [
-            np.packbits((count_matrix(bags[batch], self.vocabulary_) > 0).toarray(), axis=1)
-            for batch in gen_batches(len(bags), _ESSAYS_PACKED_AT_ONCE)
-        ]
-        return [feature_matrix(Analysis(self.english).of(texts)), np.vstack(bits)]
+        bits = Characters(self.longest).matrix(
+            texts, lambda bags: np.packbits((count_matrix(bags, self.vocabulary_) > 0).toarray(), axis=1)
+        )
+        return [Analysis(self.english).features_of(texts), bits]
 
     def _expanded(self, blocks: Blocks) -> Blocks:
         features, bits = blocks

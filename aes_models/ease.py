@@ -23,6 +23,7 @@ from aes_models.standardise import ClippedScaler
 from aes_models.state import State
 from aes_models.text.analysis import Analysed, Analysis, feature_matrix
 from aes_models.text.ngrams import Bag, commonest, count_matrix, essay_frequencies
+from aes_models.text.shared import sampled_rows, take
 
 ORIGINAL_FEATURES = ("characters", "words", "commas", "apostrophes", "sentence_ends", "word_length")
 _USUAL_IN_ESSAYS = 3
@@ -49,19 +50,17 @@ class EaseFeatures:
         self.prompt_text = prompt_text
         self.english = english
 
-    def fit_transform(self, essays: Sequence[Analysed], scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        self.tags_ = essay_frequencies([essay.tags for essay in essays])
-        self.prompt_stems_ = Analysis(self.english).compute(self.prompt_text or "").content_stems.hashes
-        self.words_ = telling_ngrams([e.words for e in essays], scores, self.candidates, self.selected)
-        self.stems_ = telling_ngrams([e.stems for e in essays], scores, self.candidates, self.selected)
-        # A training essay must not vouch for its own n-grams, or they would look more usual than a new one's.
-        dense = self._dense(essays, usual_in=_USUAL_IN_ESSAYS + 1)
-        self.scaler_ = ClippedScaler().fit(dense)
-        return np.hstack([self.scaler_.transform(dense), self._bags(essays)])
+    def fit_transform(
+        self, texts: Sequence[str], scores: NDArray[np.float64], seed: int
+    ) -> NDArray[np.float64]:
+        rows = sampled_rows(len(texts), seed)
+        sample = self._fit(Analysis(self.english).of(take(texts, rows)), scores[rows])
+        x = sample if len(rows) == len(texts) else self.transform(texts)
+        x[rows] = sample
+        return x
 
-    def transform(self, essays: Sequence[Analysed]) -> NDArray[np.float64]:
-        dense = self._dense(essays, usual_in=_USUAL_IN_ESSAYS)
-        return np.hstack([self.scaler_.transform(dense), self._bags(essays)])
+    def transform(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        return Analysis(self.english).matrix(texts, self._rows)
 
     def state(self) -> State:
         usual = self.tags_.counts >= _USUAL_IN_ESSAYS
@@ -77,6 +76,20 @@ class EaseFeatures:
         self.tags_, self.scaler_ = Bag(**state["tags"]), ClippedScaler().restore(state["scaler"])
         self.prompt_stems_, self.words_, self.stems_ = state["prompt_stems"], state["words"], state["stems"]
         return self
+
+    def _fit(self, essays: Sequence[Analysed], scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        self.tags_ = essay_frequencies([essay.tags for essay in essays])
+        self.prompt_stems_ = Analysis(self.english).compute(self.prompt_text or "").content_stems.hashes
+        self.words_ = telling_ngrams([e.words for e in essays], scores, self.candidates, self.selected)
+        self.stems_ = telling_ngrams([e.stems for e in essays], scores, self.candidates, self.selected)
+        # A training essay must not vouch for its own n-grams, or they would look more usual than a new one's.
+        dense = self._dense(essays, usual_in=_USUAL_IN_ESSAYS + 1)
+        self.scaler_ = ClippedScaler().fit(dense)
+        return np.hstack([self.scaler_.transform(dense), self._bags(essays)])
+
+    def _rows(self, essays: Sequence[Analysed]) -> NDArray[np.float64]:
+        dense = self._dense(essays, usual_in=_USUAL_IN_ESSAYS)
+        return np.hstack([self.scaler_.transform(dense), self._bags(essays)])
 
     def _dense(self, essays: Sequence[Analysed], usual_in: int) -> NDArray[np.float64]:
         usual = self.tags_.hashes[self.tags_.counts >= usual_in]
@@ -150,7 +163,7 @@ class _Ease(Scorer):
     def fit(self, texts: Sequence[str], scores: ArrayLike, *, prompt_text: str | None = None) -> Self:
         y = np.asarray(scores, dtype=float)
         self.features_ = self._features(prompt_text)
-        x = self.features_.fit_transform(Analysis(self.english).of(texts), y)
+        x = self.features_.fit_transform(texts, y, self.random_state)
         regressor, rows = self._regressor(x, y), self._rows_to_fit(len(y))
         self.regressor_ = TransformedTargetRegressor(regressor, transformer=StandardScaler()).fit(
             x[rows], y[rows]
@@ -158,7 +171,7 @@ class _Ease(Scorer):
         return self
 
     def predict(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        return np.asarray(self.regressor_.predict(self.features_.transform(Analysis(self.english).of(texts))))
+        return np.asarray(self.regressor_.predict(self.features_.transform(texts)))
 
     def state(self) -> State:
         fitted, target = self.regressor_.regressor_, self.regressor_.transformer_

@@ -19,7 +19,7 @@ from sklearn.base import BaseEstimator, is_classifier
 from aes_models.errors import ScorerError
 from aes_models.plugin_sources import Source, blamed
 from aes_models.scorer import Dev, Scorer, settings
-from aes_models.text.analysis import Analysis, feature_matrix
+from aes_models.text.analysis import Analysis
 from aes_models.text.shared import Representation
 
 
@@ -131,13 +131,13 @@ class Plugin(Scorer):
         return texts if isinstance(self.estimator_, Scorer) else list(texts)
 
     def _arrays(self, method: Callable[..., Any], texts: Sequence[str]) -> dict[str, Any]:
-        values = {name: self._shared(name, self.estimator_).of(texts) for name in _asked(method)}
+        kinds = {name: self._shared(name, self.estimator_) for name in _asked(method)}
         return {
-            name: feature_matrix(rows) if name == "features" else np.array(rows, float).reshape(len(rows), -1)
-            for name, rows in values.items()
+            name: kind.features_of(texts) if name == "features" else kind.flattened(texts).astype(float)
+            for name, kind in kinds.items()
         }
 
-    def _shared(self, name: str, estimator: Any) -> Representation[Any]:
+    def _shared(self, name: str, estimator: Any) -> Any:
         return Analysis(self.english) if name == "features" else self._reader(estimator).representations()[-1]
 
     def _reader(self, estimator: Any) -> Any:

@@ -73,7 +73,7 @@ class Lstm(Scorer):
         return pick_device(self.device) != "cpu"
 
     def fit(self, texts: Sequence[str], scores: ArrayLike, *, dev: Dev | None = None) -> Self:
-        counts = Counter(chain.from_iterable(Tokens().of(texts)))
+        counts = Counter(chain.from_iterable(chain.from_iterable(Tokens().in_batches(texts))))
         words = [_UNKNOWN, *(word for word, count in counts.most_common(self.vocabulary) if count > 1)]
         self.vocabulary_ = {_hash(word): index for index, word in enumerate(words)}
         self.range_ = UnitRange.of(scores)
@@ -150,9 +150,11 @@ class Lstm(Scorer):
 
     def _indices(self, texts: Sequence[str]) -> list[torch.Tensor]:
         """The vocabulary holds hashes, so that a saved model spells out no word of an essay."""
-        essays = Tokens().of(texts)
-        index = {word: self.vocabulary_.get(_hash(word), 0) for word in set(chain.from_iterable(essays))}
-        return [torch.tensor([index[word] for word in essay] or [0]) for essay in essays]
+        indices = []
+        for essays in Tokens().in_batches(texts):
+            index = {word: self.vocabulary_.get(_hash(word), 0) for word in set(chain.from_iterable(essays))}
+            indices += [torch.tensor([index[word] for word in essay] or [0]) for essay in essays]
+        return indices
 
 
 @settings

@@ -16,7 +16,7 @@ from aes_models.errors import ScorerError
 from aes_models.plugins import Plugin
 from aes_models.scorer import Dev
 from aes_models.state import from_bytes
-from aes_models.text.shared import Texts
+from aes_models.text.shared import Texts, take
 from pipeline.data.synthetic import write_synthetic_corpus
 from pipeline.deployment.kept_fit import to_bytes
 from pipeline.deployment.stored_plugins import plugin_from
@@ -66,15 +66,13 @@ class _Trial:
             write_synthetic_corpus(Path(folder, "essays.csv"))
             essays = pd.read_csv(Path(folder, "essays.csv")).query("prompt == 1")
         self.scorer, self.scores = scorer, essays["score"].to_numpy(float)
-        self.texts = Texts(
-            essays["text"], {each: each.of(essays["text"]) for each in scorer.representations()}
-        )
-        self.test = self.texts.take(_TEST)
+        self.texts = Texts(essays["text"]).remembering(scorer.representations())
+        self.test = take(self.texts, _TEST)
         self.fitted = self._fit(self.scores)
         self.predictions = self.fitted.predict(self.test)
 
     def is_alone(self) -> bool:
-        alone = [self.fitted.predict(self.test.take([row]))[0] for row in reversed(range(len(self.test)))]
+        alone = [self.fitted.predict(take(self.test, [row]))[0] for row in reversed(range(len(self.test)))]
         return self._same(np.array(alone[::-1]), self.predictions)
 
     def repeats(self) -> bool:
@@ -94,7 +92,7 @@ class _Trial:
         )
 
     def survives_saving(self) -> bool:
-        content = to_bytes(self.fitted, self.texts.take(_TRAIN))
+        content = to_bytes(self.fitted, take(self.texts, _TRAIN))
         if isinstance(self.scorer, Plugin):
             loaded = plugin_from(content, {}, trusted=None)
         else:
@@ -113,9 +111,9 @@ class _Trial:
         return ends[0] != ends[1]
 
     def _fit(self, scores: NDArray[np.float64]) -> Any:
-        offered = {"dev": Dev(self.texts.take(_DEV), scores[_DEV]), "prompt_text": None}
+        offered = {"dev": Dev(take(self.texts, _DEV), scores[_DEV]), "prompt_text": None}
         asked = {name: value for name, value in offered.items() if has_fit_parameter(self.scorer, name)}
-        return clone(self.scorer).fit(self.texts.take(_TRAIN), scores[_TRAIN], **asked)
+        return clone(self.scorer).fit(take(self.texts, _TRAIN), scores[_TRAIN], **asked)
 
     def _same(self, first: NDArray[np.float64], second: NDArray[np.float64]) -> bool:
         return np.allclose(first, second, rtol=0, atol=_ROUNDING * self.scores.std())

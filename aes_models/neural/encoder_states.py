@@ -1,5 +1,6 @@
 """A frozen encoder's view of a whole essay."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -8,9 +9,15 @@ import torch
 from numpy.typing import NDArray
 
 from aes_models.neural import pretrained
+from aes_models.neural.hardware import pack_linear_layers
 from aes_models.text.shared import Representation
 
-_frozen_encoder = lru_cache(maxsize=1)(pretrained.load_encoder)
+
+@lru_cache(maxsize=1)
+def _frozen_encoder(name: str, layers: int | None, dtype: torch.dtype, device: str) -> torch.nn.Module:
+    model = pretrained.load_encoder(name, layers, dtype, device)
+    pack_linear_layers(model)
+    return model
 
 
 @dataclass(frozen=True)
@@ -44,3 +51,7 @@ class EncoderStates(Representation[NDArray[np.float16]]):
             read.append(torch.cat(layers[len(layers) // 2 :])[:, : len(window)])
         states = torch.cat(read, dim=1).float()
         return torch.stack([states.mean(dim=1), states.amax(dim=1)]).cpu().numpy().astype(np.float16)
+
+    def flattened(self, texts: Sequence[str]) -> NDArray[np.float16]:
+        """A row for each essay."""
+        return self.matrix(texts, lambda states: np.array(states).reshape(len(states), -1))

@@ -13,7 +13,7 @@ from aes_models.neural import pretrained, training
 from aes_models.scorer import Dev
 from aes_models.standardise import ClippedScaler
 from aes_models.state import State
-from aes_models.text.analysis import Analysis, feature_matrix
+from aes_models.text.analysis import Analysis
 from aes_models.unit_range import UnitRange
 
 # The new layer starts from nothing, and would hardly move at an encoder's learning rate.
@@ -47,7 +47,7 @@ class FineTuned:
     analysis: Analysis = field(default_factory=Analysis)
 
     def fit(self, texts: Sequence[str], scores: NDArray[np.float64], dev: Dev | None) -> Self:
-        self.scaler_ = ClippedScaler().fit(feature_matrix(self.analysis.of(texts)))
+        self.scaler_ = ClippedScaler().fit(self.analysis.features_of(texts))
         self.range_ = UnitRange.of(scores)
         train = self._examples(texts), self.range_.to_unit(scores)
         torch.manual_seed(self.schedule.seed)
@@ -80,7 +80,7 @@ class FineTuned:
 
     def _examples(self, texts: Sequence[str]) -> training.Examples:
         essays = [pretrained.windows(self.encoder, text, self.window) for text in texts]
-        features = torch.tensor(self.scaler_.transform(feature_matrix(self.analysis.of(texts)))).float()
+        features = torch.tensor(self.scaler_.transform(self.analysis.features_of(texts))).float()
 
         def inputs(rows: NDArray[np.int64]) -> Sequence[Tensor]:
             windows = [window for row in rows for window in essays[row]]

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
 from aes_models.errors import ScorerError
@@ -15,6 +16,7 @@ from aes_models.neural import pretrained
 
 FROM_ESSAYS = "essays"
 _CONTEXT_WORDS = 4
+_ESSAYS_AT_ONCE = 5_000
 
 
 def word_vectors(
@@ -46,9 +48,11 @@ def version(source: str) -> str:
 def _positive_pmi(essays: Sequence[torch.Tensor], n_words: int) -> sparse.coo_array:
     """Levy, Goldberg and Dagan (2015), with their smoothing of the context counts."""
     gaps = range(1, _CONTEXT_WORDS + 1)
-    first = np.concatenate([essay.numpy()[:-gap] for essay in essays for gap in gaps])
-    second = np.concatenate([essay.numpy()[gap:] for essay in essays for gap in gaps])
-    pairs = sparse.csr_array((np.ones(len(first)), (first, second)), shape=(n_words, n_words))
+    pairs = sparse.csr_array((n_words, n_words))
+    for batch in gen_batches(len(essays), _ESSAYS_AT_ONCE):
+        first = np.concatenate([essay.numpy()[:-gap] for essay in essays[batch] for gap in gaps])
+        second = np.concatenate([essay.numpy()[gap:] for essay in essays[batch] for gap in gaps])
+        pairs += sparse.csr_array((np.ones(len(first)), (first, second)), shape=pairs.shape)
     pairs = (pairs + pairs.T).tocoo()
     totals = pairs.sum(axis=1)
     context = totals**0.75 / (totals**0.75).sum()

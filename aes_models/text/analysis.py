@@ -42,6 +42,9 @@ class Analysis(Representation[Analysed]):
             tags=bag_of_tokens(tags, range(2, 5)),
         )
 
+    def features_of(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        return self.matrix(texts, feature_matrix)
+
 
 def feature_matrix(essays: Sequence[Analysed], names: Sequence[str] | None = None) -> NDArray[np.float64]:
     """The named hand-made features, or all of them: essays by features."""

@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from pipeline.cli import options
 from pipeline.cli.options import COLUMNS, listed
-from pipeline.errors import UserError
 from pipeline.profiles import Profile
 from pipeline.terminal import messages, results
 
@@ -96,7 +95,7 @@ def score(
         str | None, Option(help="Other code that a plugin may run.", metavar="NAME,NAME")
     ] = None,
     encoder: Annotated[str | None, Option(help="Where the model's encoder is now.", metavar="DIR")] = None,
-    jobs: Annotated[int | None, Option(help="Worker processes; one per core by default.", min=1)] = None,
+    jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     overwrite: Overwrite = False,
     id_column: options.Id = None,
@@ -122,8 +121,6 @@ def score(
     check_score_file(out, [essays, *filter(None, [ratings])], overwrite=overwrite)
     loaded = Model.load(model, Consent.of(listed(scorers) or [], listed(trust) or [], encoder))
     columns = Columns(id=id_column, text=text, score=score, prompt=prompt, raters=listed(raters), rater=rater)
-    if ratings and raters:
-        raise UserError("Give the ratings as columns (--raters) or as a table (--ratings), not both.")
     # With a table of ratings, --score names its column.
     of_essays = columns.model_copy(update={"score": None}) if ratings else columns
     new = read_new_essays(essays, of_essays, loaded.manifest.columns, as_prompt=as_prompt)

@@ -17,7 +17,7 @@ Scorers = Annotated[
 ]
 Methods = Annotated[str | None, Option(help="Integration methods; all by default.", metavar="A,B")]
 Seed = Annotated[int, Option(help="Seeds the folds, the scorers and the bootstrap.")]
-Jobs = Annotated[int | None, Option(help="Worker processes; one per core by default.")]
+Jobs = Annotated[int | None, Option(help="Worker processes; one per core by default.", min=1)]
 Scheduler = Annotated[
     str | None,
     Option(

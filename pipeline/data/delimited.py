@@ -1,20 +1,21 @@
 """CSV and TSV text to rows, without ever losing a row to a stray quote."""
 
 import csv
-import io
 import logging
 import re
-from collections.abc import Collection
-from itertools import islice
+from collections import deque
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
-from pipeline.data.files import MAX_FILE_BYTES
+from pipeline.data.files import MAX_FILE_BYTES, read_lines
 from pipeline.data.header import find_header
 from pipeline.errors import UserError
 
 logger = logging.getLogger(__name__)
 
 DELIMITERS = "\t,;|"
+_TOP_CHARACTERS = 200_000  # in which the header is sought
 
 
 class _StrayQuoteError(UserError):
@@ -26,46 +27,59 @@ class _StrayQuoteError(UserError):
         )
 
 
-def read_delimited(path: Path, text: str, expected: Collection[str]) -> tuple[list[list[str]], int, str]:
-    """The rows from the header on, the header's row number, and the delimiter."""
+def read_delimited(path: Path, expected: Collection[str]) -> tuple[Iterator[list[str]], int, str]:
+    """The rows from the header on, read as they are asked for; the header's row number; the delimiter."""
     csv.field_size_limit(MAX_FILE_BYTES)
-    top = text[:200_000].split("\n")
+    top = _top(path)
     headers = {mark: find_header(csv.reader(top, delimiter=mark), expected) for mark in DELIMITERS}
     delimiter = max(headers, key=lambda mark: (headers[mark].n_known, headers[mark].width))
     skipped = headers[delimiter].position
-    lines = io.StringIO(text).readlines()
-    titles = csv.reader(lines, delimiter=delimiter)
+    titles = csv.reader(top, delimiter=delimiter)
     list(islice(titles, skipped))
-    lines = lines[titles.line_num :]
-    try:
-        rows = _quoted_rows(path, lines, delimiter, first_row=skipped + 1, first_line=titles.line_num + 1)
-    except _StrayQuoteError:
-        # Prose has commas but seldom tabs, so only a TSV can show by its shape that each line is a row.
-        if delimiter != "\t" or len({line.count("\t") for line in lines if line.strip()}) > 1:
-            raise
-        logger.info("%s: its quotes don't pair up, so each line is read as one row.", path)
-        rows = [[_unwrapped(cell) for cell in line.rstrip("\n").split("\t")] for line in lines]
-    _check_widths(path, rows, delimiter, first_row=skipped + 1)
-    return rows, skipped + 1, delimiter
+
+    def lines() -> Iterator[str]:
+        return islice(read_lines(path), titles.line_num, None)
+
+    def quoted_rows() -> Iterator[list[str]]:
+        return _quoted_rows(path, lines(), delimiter, first_row=skipped + 1, first_line=titles.line_num + 1)
+
+    rows = quoted_rows()
+    # Prose has commas but seldom tabs, so only a TSV can show by its shape that each line is a row.
+    if delimiter == "\t":
+        try:
+            deque(quoted_rows(), maxlen=0)
+        except _StrayQuoteError:
+            if len({line.count("\t") for line in lines() if line.strip()}) > 1:
+                raise
+            logger.info("%s: its quotes don't pair up, so each line is read as one row.", path)
+            rows = ([_unwrapped(cell) for cell in line.rstrip("\n").split("\t")] for line in lines())
+    return _of_checked_width(path, rows, delimiter, first_row=skipped + 1), skipped + 1, delimiter
+
+
+def _top(path: Path) -> list[str]:
+    top, room = [], _TOP_CHARACTERS
+    for line in read_lines(path):
+        top.append(line[:room])
+        if (room := room - len(line)) <= 0:
+            break
+    return top
 
 
 def _quoted_rows(
-    path: Path, lines: list[str], delimiter: str, *, first_row: int, first_line: int
-) -> list[list[str]]:
-    spaced = bool(lines) and f"{delimiter} " in lines[0]
-    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
-    rows: list[list[str]] = []
-    starts = [first_line]
+    path: Path, lines: Iterator[str], delimiter: str, *, first_row: int, first_line: int
+) -> Iterator[list[str]]:
+    header = next(lines, "")
+    spaced = f"{delimiter} " in header
+    reader = csv.reader(chain([header], lines), delimiter=delimiter, strict=True, skipinitialspace=spaced)
+    n_rows = n_lines = 0
     try:
         for row in reader:
-            rows.append(row)
-            starts.append(first_line + reader.line_num)
+            if n_rows and reader.line_num - n_lines > 1 and _holds_rows(row, delimiter):
+                raise csv.Error
+            n_rows, n_lines = n_rows + 1, reader.line_num
+            yield row
     except csv.Error as error:
-        raise _StrayQuoteError(path, first_row + len(rows), starts[-1]) from error
-    for position, row in enumerate(rows):
-        if starts[position + 1] - starts[position] > 1 and position and _holds_rows(row, delimiter):
-            raise _StrayQuoteError(path, first_row + position, starts[position])
-    return rows
+        raise _StrayQuoteError(path, first_row + n_rows, first_line + n_lines) from error
 
 
 def _holds_rows(row: list[str], delimiter: str) -> bool:
@@ -101,11 +115,15 @@ def _unwrapped(cell: str) -> str:
     return cell
 
 
-def _check_widths(path: Path, rows: list[list[str]], delimiter: str, *, first_row: int) -> None:
-    named = max((column + 1 for column, name in enumerate(rows[0]) if name.strip()), default=0) if rows else 0
-    for number, row in enumerate(rows, start=first_row):
-        if any(map(str.strip, row)) and (len(row) < named or any(map(str.strip, row[len(rows[0]) :]))):
+def _of_checked_width(
+    path: Path, rows: Iterator[list[str]], delimiter: str, *, first_row: int
+) -> Iterator[list[str]]:
+    header = next(rows, [])
+    named = max((column + 1 for column, name in enumerate(header) if name.strip()), default=0)
+    for number, row in enumerate(chain([header], rows), start=first_row):
+        if any(map(str.strip, row if len(row) < named else row[len(header) :])):
             raise UserError(
                 f"{path}, row {number}: the header has {named} cells, this row {len(row)}. Give it them "
                 f"all, put quotes round any that holds {delimiter!r} or a line break, and delete notes."
             )
+        yield row

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipeline.data.files import DAMAGED_ARCHIVE, check_size, decode, normalised, read_bytes
+from pipeline.data.files import DAMAGED_ARCHIVE, check_size, normalised, read_bytes, read_text
+from pipeline.data.spool import Spool
 from pipeline.data.wording import natural_order
 from pipeline.errors import UserError
 
@@ -20,8 +21,8 @@ _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _MAX_TEXT_BYTES = 10**7  # far more than any essay that is scored: a larger file is not even read
 
 
-def read_documents(source: Path) -> pd.DataFrame:
-    """`essay_id, prompt, text` for each file. `prompt` is its folder within `source`, or empty.
+def read_documents(source: Path, texts: Spool) -> pd.DataFrame:
+    """`essay_id, prompt` for each file; its text joins `texts`. `prompt` is its folder, or empty.
 
     A file that can't be read keeps its row, without a text.
     """
@@ -42,8 +43,9 @@ def read_documents(source: Path) -> pd.DataFrame:
             logger.warning("%s", error)
             text = None
         essay_id = name if namesakes[name.with_suffix("")] > 1 else name.with_suffix("")
-        rows.append((essay_id.as_posix(), name.parts[0] if name.parts[1:] else "", text))
-    return pd.DataFrame(rows, columns=["essay_id", "prompt", "text"], dtype=object)
+        rows.append((essay_id.as_posix(), name.parts[0] if name.parts[1:] else ""))
+        texts.append(text)
+    return pd.DataFrame(rows, columns=["essay_id", "prompt"], dtype=object)
 
 
 def _is_work(name: Path) -> bool:
@@ -59,7 +61,7 @@ def _text(path: Path) -> str:
         return _word_text(path, read_bytes(path))
     if path.stat().st_size > _MAX_TEXT_BYTES:
         raise UserError(f"{path} is over {_MAX_TEXT_BYTES // 10**6} MB, and so no essay.")
-    return decode(path, read_bytes(path))
+    return read_text(path)
 
 
 def _word_text(path: Path, content: bytes) -> str:

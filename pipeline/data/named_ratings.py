@@ -29,6 +29,8 @@ def read_named_ratings(
 
     The id and the score go by the names that they have for the essays, or else by the usual ones.
     """
+    if columns.raters:
+        raise UserError("Give the ratings as columns (--raters) or as a table (--ratings), not both.")
     expected = [*KEYS, "score", *filter(None, [columns.id, columns.score, columns.rater])]
     table = read_table(source, expected) if isinstance(source, Path) else table_of(source, "ratings")
     own = RatingColumns(

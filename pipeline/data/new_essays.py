@@ -1,7 +1,7 @@
 """Essays to score. Whatever is wrong with one of them, it keeps its row."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -13,21 +13,25 @@ from pipeline.data.asap import SCORE, with_asap_defaults
 from pipeline.data.columns import expected_names, id_column, prompt_column, text_column
 from pipeline.data.documents import read_documents
 from pipeline.data.named_ratings import read_named_ratings
+from pipeline.data.rows import Row, Rows, read_rows
 from pipeline.data.scale import Scale
 from pipeline.data.scored_essays import long_ratings
 from pipeline.data.settings import Columns
-from pipeline.data.table import Table, read_table
+from pipeline.data.spool import Spool
+from pipeline.data.table import Table, collected, header_of
 from pipeline.data.wording import listed
 from pipeline.errors import UserError
 
 logger = logging.getLogger(__name__)
 
+_LONGEST_CODE = 100  # characters; no score or prediction takes more
+
 
 @dataclass(frozen=True)
 class NewEssays:
     source: Path
-    # essay_id, prompt (empty if not given), text (missing if unreadable), human (NaN until a person gives it)
-    rows: pd.DataFrame
+    rows: pd.DataFrame  # essay_id, prompt (empty if not given), human (NaN until a person gives it)
+    texts: Spool  # in the order of `rows`
     ratings: pd.DataFrame  # row (of `rows`), rater, rating
     table: Table | None = None
 
@@ -52,20 +56,40 @@ def read_new_essays(
     as_prompt: str | None = None,
 ) -> NewEssays:
     """A table, or a folder of documents. `remembered` are the training table's names for its columns."""
+    texts = Spool()
     if source.is_dir() or source.suffix.lower() == ".docx":
-        rows = read_documents(source).assign(human=np.nan)
-        essays = NewEssays(source, rows, _by_row(pd.DataFrame(index=rows.index)))
+        rows = read_documents(source, texts).assign(human=np.nan)
+        essays = NewEssays(source, rows, texts, _by_row(pd.DataFrame(index=rows.index)))
     else:
-        table = read_table(source, [*expected_names(columns), *remembered.values()])
-        known = {role: name for role, name in remembered.items() if table.find(name)}
+        stream = read_rows(source, [*expected_names(columns), *remembered.values()])
+        known = {role: name for role, name in remembered.items() if header_of(stream).find(name)}
         columns = Columns.model_validate(known | columns.model_dump(exclude_none=True))
-        essays = new_essays_of(table, columns)
+        table = collected(replace(stream, body=_without_prose(stream, columns, texts)))
+        essays = _described(table, texts, columns, with_people=True)
     if as_prompt is not None:
         essays = replace(essays, rows=essays.rows.assign(prompt=as_prompt))
     return essays
 
 
 def new_essays_of(table: Table, columns: Columns, *, with_people: bool = True) -> NewEssays:
+    texts = Spool()
+    for text in table.cells[text_column(table, columns)]:
+        texts.append(text)
+    return _described(table, texts, columns, with_people=with_people)
+
+
+def _without_prose(stream: Rows, columns: Columns, texts: Spool) -> Iterator[Row]:
+    """The essays go to `texts`. Other prose, such as the task in every row, is cut short."""
+    header = header_of(stream)
+    place_of = list(header.cells.columns).index
+    whole = {place_of(name) for name in (id_column(header, columns), prompt_column(header, columns)) if name}
+    essay = place_of(text_column(header, columns))
+    for number, cells in stream.body:
+        texts.append(cells[essay] if essay < len(cells) else "")
+        yield number, [cell if place in whole else cell[:_LONGEST_CODE] for place, cell in enumerate(cells)]
+
+
+def _described(table: Table, texts: Spool, columns: Columns, *, with_people: bool) -> NewEssays:
     human, raters = _people(table, columns) if with_people else (None, [])
     columns, _ = with_asap_defaults(table, columns)
     ids, prompt = table.cells[id_column(table, columns)], prompt_column(table, columns)
@@ -77,12 +101,11 @@ def new_essays_of(table: Table, columns: Columns, *, with_people: bool = True) -
         {
             "essay_id": ids,
             "prompt": table.cells[prompt] if prompt else "",
-            "text": table.cells[text_column(table, columns)],
             "human": table.numbers(human) if human else np.nan,
         }
     )
     ratings = pd.DataFrame({name: table.numbers(name) for name in raters}, index=rows.index)
-    return NewEssays(table.path, rows, _by_row(ratings), table)
+    return NewEssays(table.path, rows, texts, _by_row(ratings), table)
 
 
 def _people(table: Table, columns: Columns) -> tuple[str | None, list[str]]:

@@ -2,23 +2,23 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from pipeline.data.delimited import read_delimited
-from pipeline.data.files import cell_text, decode, read_bytes
+from pipeline.data.files import cell_text
 from pipeline.data.header import name_key
-from pipeline.data.records import read_json_lines, read_parquet
+from pipeline.data.rows import Row, Rows, read_rows, trimmed
 from pipeline.data.wording import listed, quoted
-from pipeline.data.workbook import read_workbook
 from pipeline.errors import UserError
 
 # How R, pandas, databases and spreadsheets write an absent number.
 NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null")
 NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:e[+-]?[0-9]{1,2})?"
+_ROWS_AT_ONCE = 20_000  # as Python strings, which take more room than pandas' own
 
 
 @dataclass(frozen=True)
@@ -97,47 +97,37 @@ class Table:
 
 
 def read_table(path: Path, expected: Collection[str]) -> Table:
-    """Read CSV, TSV, xlsx, Parquet or JSON Lines. The `expected` column names tell the header from titles."""
-    content = read_bytes(path)
-    header_row, delimiter = 0, None
-    if content.startswith(b"PK\x03\x04"):
-        rows, header_row = read_workbook(path, content, expected)
-    elif content.startswith(b"PAR1"):
-        rows = read_parquet(path, content)
-    elif path.suffix.lower() in {".jsonl", ".ndjson"}:
-        rows = read_json_lines(path, decode(path, content))
-    else:
-        rows, header_row, delimiter = read_delimited(path, decode(path, content), expected)
-    return _table(path, rows, header_row, decimal_comma=delimiter == ";")
+    """The whole of `read_rows`."""
+    return collected(read_rows(path, expected))
+
+
+def collected(rows: Rows) -> Table:
+    """A column with neither a name nor any content is left out."""
+    parts = map(_grid, iter(lambda: list(islice(rows.body, _ROWS_AT_ONCE)), []))
+    grid = pd.concat([_grid([(-1, rows.header)]), *parts]).fillna("").astype(str)
+    grid = grid.loc[:, (grid != "").any(axis="index")]
+    names = [_name(name, position) for position, name in grid.iloc[0].items()]
+    return Table(rows.path, grid.iloc[1:].set_axis(names, axis="columns"), rows.decimal_comma)
+
+
+def header_of(rows: Rows) -> Table:
+    """A table with no rows, in which to find columns. They keep their places."""
+    names = [_name(name, position) for position, name in enumerate(rows.header)]
+    return Table(rows.path, pd.DataFrame(columns=names, dtype=str))
 
 
 def table_of(frame: pd.DataFrame, name: str) -> Table:
     """A DataFrame as the same table in a file would be read. Its rows are counted from 1."""
     # A gap turns pandas' whole numbers into floats, and prompt 7 must not become "7.0".
-    cells = frame.astype(object).where(frame.notna(), None)
-    rows = [[cell_text(value) for value in row] for row in [list(cells.columns), *cells.to_numpy().tolist()]]
-    return Table(Path(name), _grid(rows[1:], 1, len(rows[0])).set_axis(rows[0], axis="columns"))
+    values = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    rows = [trimmed(list(map(cell_text, row))) for row in values]
+    names = list(map(cell_text, frame.columns))
+    return Table(Path(name), pd.DataFrame(rows, range(1, len(rows) + 1), names, dtype=str))
 
 
-def _table(path: Path, rows: list[list[str]], header_row: int, *, decimal_comma: bool) -> Table:
-    grid = _grid(rows, header_row, max(map(len, rows), default=0))
-    filled = grid != ""
-    grid = grid.loc[filled.any(axis="columns"), filled.any(axis="index")]
-    if len(grid) < 2:
-        raise UserError(f"{path} holds no table. It needs a row of column names, and rows of data below.")
-    names = [name or f"Unnamed: {position}" for position, name in grid.iloc[0].items()]
-    return Table(path, grid.iloc[1:].set_axis(names, axis="columns"), decimal_comma=decimal_comma)
+def _grid(rows: list[Row]) -> pd.DataFrame:
+    return pd.DataFrame([cells for _, cells in rows], [number for number, _ in rows], dtype=str)
 
 
-def _grid(rows: list[list[str]], first_row: int, width: int) -> pd.DataFrame:
-    return pd.DataFrame(
-        [[_trimmed(cell) for cell in row] + [""] * (width - len(row)) for row in rows],
-        index=range(first_row, first_row + len(rows)),
-        columns=range(width),
-        dtype=str,
-    )
-
-
-def _trimmed(cell: str) -> str:
-    # Pasted cells bring zero-width marks, which would make two ids of one.
-    return cell.strip().strip("\ufeff\u200b\u200e\u200f").strip()
+def _name(header: str, position: object) -> str:
+    return header or f"Unnamed: {position}"

@@ -9,14 +9,15 @@ from pathlib import Path
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from pipeline.data.files import DAMAGED_ARCHIVE, cell_text, check_size
+from pipeline.data.files import DAMAGED_ARCHIVE, cell_text, check_size, read_bytes
 from pipeline.data.header import find_header
 from pipeline.data.wording import listed
 from pipeline.errors import UserError
 
 
-def read_workbook(path: Path, content: bytes, expected: Collection[str]) -> tuple[list[list[str]], int]:
+def read_workbook(path: Path, expected: Collection[str]) -> tuple[list[list[str]], int]:
     """The rows from the header on, and its row number, in the visible sheet with the expected columns."""
+    content = read_bytes(path)
     try:
         check_size(path, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
         sheets = _visible_sheets(content)

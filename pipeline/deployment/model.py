@@ -3,15 +3,13 @@
 import logging
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
-from aes_models.state import State, from_bytes
-from pipeline.data.columns import MAX_ESSAY_CHARACTERS, refuse_unnamed_prompts
-from pipeline.data.files import repaired_prose
+from aes_models.state import from_bytes
+from pipeline.data.columns import refuse_unnamed_prompts
 from pipeline.data.new_essays import NewEssays
 from pipeline.data.scale import Scale
 from pipeline.data.wording import listed, natural_order
@@ -19,10 +17,11 @@ from pipeline.deployment.folder import read_folder, write_folder
 from pipeline.deployment.human_scores import Rating
 from pipeline.deployment.manifest import Manifest
 from pipeline.deployment.prompt_model import PromptModel
+from pipeline.deployment.reader import Reader
+from pipeline.deployment.readings import Readings
 from pipeline.deployment.reasons import Reason
-from pipeline.deployment.restoring import Consent, restored_scorer
+from pipeline.deployment.restoring import Consent
 from pipeline.deployment.review import within_budget
-from pipeline.deployment.screening.screen import Screen
 from pipeline.deployment.stored_integrator import restored_integrator
 from pipeline.errors import UserError
 
@@ -39,7 +38,7 @@ class Model:
 
     def __init__(self, manifest: Manifest, files: Mapping[str, bytes], consent: Consent) -> None:
         self.manifest, self.files, self.consent = manifest, files, consent
-        self._last_used: dict[str, PromptModel] = {}
+        self._last_used: dict[str, Reader] = {}
 
     @classmethod
     def load(cls, folder: str | Path, consent: Consent | None = None) -> Self:
@@ -67,26 +66,10 @@ class Model:
         scales = [each.rating_scale or each.scale for each in self.manifest.prompts.values()]
         return Scale.fitting([point for each in scales for point in each.score(range(each.n_categories))])
 
-    def for_prompt(self, prompt: str) -> PromptModel:
-        """Restored and checked. Only the last is kept, as each may take hundreds of megabytes."""
+    def reader_for(self, prompt: str) -> Reader:
+        """Only the last is kept, as each may take hundreds of megabytes once it has read an essay."""
         if prompt not in self._last_used:
-            record = self.manifest.prompts[prompt]
-            self._last_used.clear()
-            self._last_used[prompt] = PromptModel(
-                record=record,
-                scorers={
-                    name: restored_scorer(
-                        name, scorer, self.files, self.manifest.probes, self.manifest.libraries, self.consent
-                    )
-                    for name, scorer in record.scorers.items()
-                    if scorer.kind != "outside"
-                },
-                integrator=restored_integrator(
-                    self._states[prompt]["integrator"], record.scale, record.decision
-                ),
-                screen=self._screens[prompt],
-                rivals=list(self._screens.values()),
-            )
+            self._last_used = {prompt: Reader(prompt, self.manifest, self.files, self.consent)}
         return self._last_used[prompt]
 
     def score(
@@ -101,45 +84,31 @@ class Model:
         ratings = self._ratings(essays, rows)
         unplaced = rows.index[rows["model"].isna()]
         parts = [pd.DataFrame({"reasons": [[Reason.UNKNOWN_PROMPT]] * len(unplaced)}, index=unplaced)]
-        for prompt, own in rows.groupby("model"):
-            model = self.for_prompt(str(prompt))
+        places = {str(prompt): list(map(int, own)) for prompt, own in rows.groupby("model").indices.items()}
+        readings = Readings(self.reader_for, essays.texts)
+        readings.gather(places, jobs)
+        for prompt, own in places.items():
+            model = self._prompt_model(prompt)
             for start in range(0, len(own), _ESSAYS_AT_ONCE):
-                parts.append(model.score(own.iloc[start : start + _ESSAYS_AT_ONCE], ratings, jobs))
+                batch = own[start : start + _ESSAYS_AT_ONCE]
+                parts.append(model.score(rows.iloc[batch], readings.at(batch), ratings))
         table = rows[["essay_id", "prompt"]].join(pd.concat(parts)).reset_index(drop=True)
         reasons = table["reasons"] if review_budget is None else within_budget(table, review_budget)
         table = table.assign(review=reasons.map(bool), reason=reasons.map("; ".join))
         has_people = ratings or rows["human"].notna().any()
         return table[[*COLUMNS, *self.scorers, *([MACHINE_SCORE] if has_people else [])]]
 
-    @cached_property
-    def _states(self) -> dict[str, State]:
-        return {prompt: from_bytes(self.files[each.file]) for prompt, each in self.manifest.prompts.items()}
-
-    @cached_property
-    def _screens(self) -> dict[str, Screen]:
-        return {prompt: Screen.restored(state["screen"]) for prompt, state in self._states.items()}
+    def _prompt_model(self, prompt: str) -> PromptModel:
+        record = self.manifest.prompts[prompt]
+        state = from_bytes(self.files[record.file])["integrator"]
+        return PromptModel(record, restored_integrator(state, record.scale, record.decision))
 
     def _laid_out(self, essays: NewEssays) -> pd.DataFrame:
-        """Each row with the `model` that scores it, any `fault` that prevents it, and outside predictions."""
+        """Each row with the `model` that scores it, and its outside predictions."""
         if essays.table and not self.manifest.pooled and (essays.rows["prompt"] == "").all():
             refuse_unnamed_prompts(essays.table)
         rows = essays.rows.assign(model=self._placed(essays.rows["prompt"], essays.source))
-        texts = [text if isinstance(text, str) else None for text in rows["text"]]
-        faults = [
-            Reason.UNREADABLE
-            if text is None
-            else Reason.TOO_LONG
-            if len(text) > MAX_ESSAY_CHARACTERS
-            else None
-            for text in texts
-        ]
-        rows = rows.assign(
-            prompt=rows["prompt"].mask(rows["prompt"] == "", rows["model"]).fillna(""),
-            text=[
-                "" if fault else repaired_prose(str(text)) for text, fault in zip(texts, faults, strict=True)
-            ],
-            fault=pd.Series(faults, index=rows.index, dtype=object),
-        )
+        rows["prompt"] = rows["prompt"].mask(rows["prompt"] == "", rows["model"]).fillna("")
         for name, column in self.outside.items():
             if essays.table is None or not (found := essays.table.find(column)):
                 raise UserError(

@@ -7,17 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from aes_models.errors import ScorerError
 from aes_models.plugin_sources import MODULE_PREFIX, InFile, Installed, installed_scorers
 from aes_models.plugins import Plugin
 from aes_models.registry import SCORERS, make_scorer
 from aes_models.state import from_bytes
+from aes_models.text.shared import Texts, take
 from pipeline.deployment.manifest import ScorerRecord, library_versions
 from pipeline.deployment.stored_plugins import UntrustedCodeError, plugin_from
 from pipeline.errors import UserError
-from pipeline.running.text_work import TextWork
 from pipeline.scorer_list import is_code, scorer_entries
 
 
@@ -25,7 +24,7 @@ from pipeline.scorer_list import is_code, scorer_entries
 class Consent:
     """What the user, and never the model's own files, says that a model may use."""
 
-    files: Sequence[Path] = ()  # plugins' code
+    files: Sequence[InFile] = ()  # plugins' code
     trusted: Sequence[str] | None = ()  # modules or names; None for a model trained in this process
     encoder: str | None = None  # in place of the one that the model names
 
@@ -33,7 +32,7 @@ class Consent:
     def of(cls, scorers: Sequence[str], trusted: Sequence[str], encoder: str | None) -> Self:
         """`scorers` as they are typed for training. Only the files of code among them matter."""
         files = [
-            Path(entry["file"]).expanduser()
+            InFile(Path(entry["file"]).expanduser().absolute())
             for entry in scorer_entries(scorers).values()
             if is_code(entry.get("file", ""))
         ]
@@ -43,25 +42,21 @@ class Consent:
 class RestoredScorer:
     def __init__(self, fits: list[Any]) -> None:
         self.fits = fits
-        self.text_work = TextWork(fits[0].representations())
+        self.representations = fits[0].representations()
 
-    def predict(self, texts: Sequence[str], jobs: int | None) -> NDArray[np.float64]:
-        self.text_work.compute(texts, jobs)
-        ready, first = self.text_work.attach(texts), self.fits[0]
+    def predict(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        first = self.fits[0]
         # A batch would show in the last digits of 32-bit networks, and who knows where in a plugin.
         alone = isinstance(first, Plugin) or hasattr(first, "networks") or getattr(first, "fine_tune", False)
-        batches = [ready.take([row]) for row in range(len(ready))] if alone else [ready]
-        with threadpool_limits(1 if alone else jobs):
-            return np.mean(
-                [np.concatenate([fit.predict(each) for each in batches]) for fit in self.fits], axis=0
-            )
+        batches = [take(texts, [row]) for row in range(len(texts))] if alone else [texts]
+        return np.mean([np.concatenate([fit.predict(each) for each in batches]) for fit in self.fits], axis=0)
 
 
 def restored_scorer(
     name: str,
     record: ScorerRecord,
     files: Mapping[str, bytes],
-    probes: Sequence[str],
+    probes: Texts,
     libraries: Mapping[str, str],
     consent: Consent,
 ) -> RestoredScorer:
@@ -76,7 +71,9 @@ def restored_scorer(
         else:
             fits = [make_scorer(name, settings).restore(from_bytes(files[file])) for file in record.files]
         scorer = RestoredScorer(fits)
-        moved = np.abs(scorer.predict(probes, jobs=1) - record.probe_scores).max()
+        for each in scorer.representations:
+            each.version()  # It refuses an encoder whose files have changed.
+        moved = np.abs(scorer.predict(probes.remembering(scorer.representations)) - record.probe_scores).max()
     except UntrustedCodeError as error:
         raise UserError(
             f"The plugin {name} was not loaded: {error}. {_how_to_consent(record, error)}"
@@ -92,6 +89,10 @@ def restored_scorer(
     return scorer
 
 
+def wants_gpu(scorer: Any) -> bool:
+    return any(part.wants_gpu() for part in (scorer, *scorer.representations()))
+
+
 def _with_encoder(settings: dict[str, Any], encoder: str | None) -> dict[str, Any]:
     if "reader" in settings:
         return settings | {"reader": _with_encoder(settings["reader"], encoder)}
@@ -99,7 +100,7 @@ def _with_encoder(settings: dict[str, Any], encoder: str | None) -> dict[str, An
 
 
 def _vouched_for(record: ScorerRecord, consent: Consent) -> list[str] | None:
-    modules = [InFile(path).module().__name__ for path in consent.files]
+    modules = [file.module().__name__ for file in consent.files]
     if record.source in installed_scorers():
         modules.append(Installed(str(record.source)).package())
     return None if consent.trusted is None else [*modules, *consent.trusted]

@@ -39,6 +39,15 @@ def plugin_from(content: bytes, settings: dict[str, Any], trusted: Collection[st
     return plugin
 
 
+def defined_in_main(content: bytes) -> dict[str, Any]:
+    """The classes and functions of a fit that this script or notebook defines, which no worker can import."""
+    import skops.io
+
+    needed = (name.rpartition(".") for name in skops.io.get_untrusted_types(data=content))
+    main = vars(sys.modules["__main__"])
+    return {name: main[name] for module, _, name in needed if module == "__main__" and name in main}
+
+
 def _is_trusted(name: str, vouched: Collection[str]) -> bool:
     if name in vouched:
         return True

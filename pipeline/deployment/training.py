@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from aes_models.plugin_sources import InFile
 from aes_models.registry import SCORERS
+from aes_models.text.shared import Texts
 from pipeline.data.columns import expected_names, id_column
 from pipeline.data.groups import group_columns
 from pipeline.data.settings import DataSettings
@@ -83,7 +85,9 @@ def train_model(
         checksums={name: checksum(content) for name, content in files.items()},
         reports=list(reports),
     )
-    return Model(manifest, files | reports, Consent(trusted=None))
+    plugins = (settings.scorer(name) for name, each in fitted[0].items() if each.record.kind == "plugin")
+    code = [plugin.source for plugin in plugins if isinstance(plugin.source, InFile)]
+    return Model(manifest, files | reports, Consent(files=code, trusted=None))
 
 
 def _fit_scorers(
@@ -99,5 +103,5 @@ def _fit_scorers(
             fitted[name] = fit_scorer(name, sets, settings, english)
         log.append(entry)
         if (first := fitted[name][0]).record.kind == "plugin":
-            restored_scorer(name, *packed_scorer(name, first), PROBES, {}, Consent(trusted=None))
+            restored_scorer(name, *packed_scorer(name, first), Texts(PROBES), {}, Consent(trusted=None))
     return [{name: fitted[name][place] for name in settings.scorers} for place in range(len(sets))], log

@@ -86,8 +86,6 @@ def training_sets(
         raise UserError("A saved model is trained on all the essays, in folds of its own. Leave out `folds`.")
     named = None
     if ratings is not None:
-        if data.columns.raters:
-            raise UserError("Give the ratings as columns (--raters) or as a table (--ratings), not both.")
         ids, has_score = (
             table.cells[id_column(table, data.columns)],
             table.find(data.columns.score or "score"),

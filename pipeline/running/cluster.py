@@ -11,7 +11,7 @@ from pipeline.running.fingerprint import all_code
 
 _WAIT_SECONDS = 30
 
-_client: ContextVar[Any] = ContextVar("client", default=None)
+_connected = ContextVar("connected", default=False)
 
 
 @contextmanager
@@ -30,16 +30,15 @@ def on_cluster(address: str | None) -> Iterator[None]:
         raise UserError(f"No Dask scheduler answers at {address}. Start one, or mend the address.") from error
     with client:
         _check_workers(client, address)
-        token = _client.set(client)
+        token = _connected.set(True)
         try:
             yield
         finally:
-            _client.reset(token)
+            _connected.reset(token)
 
 
-def cluster_client() -> Any:
-    """The Dask client, or None outside `on_cluster`."""
-    return _client.get()
+def is_on_cluster() -> bool:
+    return _connected.get()
 
 
 def _check_workers(client: Any, address: str) -> None:

@@ -14,7 +14,7 @@ _SOURCE_ROOT = Path(__file__).parents[2]
 _OUR_PACKAGES = ("aes_models", "irt", "pipeline")
 _LIBRARIES_THAT_CHANGE_RESULTS = {
     *("numpy", "scipy", "scikit-learn", "xgboost", "xgboost-cpu", "torch", "transformers", "tokenizers"),
-    *("textblob", "pyspellchecker", "pystemmer", "simplemma", "cmdstanpy"),
+    *("textblob", "pyspellchecker", "pystemmer", "simplemma", "cmdstanpy", "ftfy"),
 }
 
 
@@ -32,12 +32,14 @@ def code_of(*definitions: type) -> str:
     return code_in(*(Path(inspect.getfile(each)) for each in definitions))
 
 
+@cache
 def all_code() -> str:
     """A hash of the whole package, wherever it is installed."""
     # A wheel has the Stan programs inside `irt`, and an example in a folder that is no package.
     folders = [file.parent for name in _OUR_PACKAGES for file in (_SOURCE_ROOT / name).rglob("__init__.py")]
     programs = (file for name in ("stan", "irt") for file in (_SOURCE_ROOT / name).rglob("*.stan"))
-    return code_in(*(file for folder in folders for file in folder.glob("*.py")), *programs)
+    files = [*(file for folder in folders for file in folder.glob("*.py")), *programs]
+    return digest(sorted(file.read_text(encoding="utf-8") for file in files), _library_versions())
 
 
 @cache

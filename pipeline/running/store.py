@@ -4,6 +4,7 @@ import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,16 @@ _LOCK_WAIT_SECONDS = 600
 
 def store_folder() -> Path:
     return cache_root() / "work"
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some of a store's values, for a worker that can't reach it."""
+
+    pickled: Mapping[str, bytes]
+
+    def read(self, keys: Iterable[str]) -> list[Any]:
+        return [pickle.loads(self.pickled[key]) for key in keys]
 
 
 class Store:
@@ -32,13 +43,18 @@ class Store:
             }
 
     def read(self, keys: Iterable[str]) -> list[Any]:
+        keys = list(keys)
+        return self.excerpt(keys).read(keys)
+
+    def excerpt(self, keys: Iterable[str]) -> Excerpt:
         with self._open() as database:
-            rows = [
-                database.execute("SELECT value FROM work WHERE key = ?", [key]).fetchone() for key in keys
-            ]
-        if None in rows:
+            rows = {
+                key: database.execute("SELECT value FROM work WHERE key = ?", [key]).fetchone()
+                for key in keys
+            }
+        if None in rows.values():
             raise UserError("The cache was cleared during the run. Run the command again.")
-        return [pickle.loads(value) for (value,) in rows]
+        return Excerpt({key: value for key, (value,) in rows.items()})
 
     def write(self, values: Mapping[str, Any]) -> None:
         rows = [(key, pickle.dumps(value)) for key, value in values.items()]

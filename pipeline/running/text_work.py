@@ -6,8 +6,9 @@ from itertools import islice
 from typing import Any
 
 from aes_models.text.shared import Representation, Texts
+from pipeline.running.cluster import is_on_cluster
 from pipeline.running.fingerprint import code_of, digest
-from pipeline.running.store import Store
+from pipeline.running.store import Excerpt, Store
 from pipeline.running.workers import run_tasks
 
 _ESSAYS_PER_TASK = 50
@@ -21,10 +22,11 @@ class TextWork:
             each: digest(each, each.version(), code_of(type(each))) for each in representations
         }
         self.store = Store("texts")
+        self.travels = is_on_cluster()  # asked now, since `attach` may run in another thread
 
     def compute(self, texts: Sequence[str], jobs: int | None) -> None:
-        for kind in self.fingerprints:
-            by_key = dict(zip(self._keys(kind, texts), texts, strict=True))
+        for kind, fingerprint in self.fingerprints.items():
+            by_key = dict(zip(_keys(fingerprint, texts), texts, strict=True))
             missing = self.store.missing(by_key)
             pending = ((key, text) for key, text in by_key.items() if key in missing)
             tasks = (
@@ -34,13 +36,23 @@ class TextWork:
             label = f"{type(kind).__name__} of essays"
             # Starting workers takes longer than one task.
             alone = kind.wants_gpu() or len(missing) <= _ESSAYS_PER_TASK
-            run_tasks(tasks, self.store, results=len(missing), label=label, jobs=1 if alone else jobs)
+            run_tasks(tasks, self.store.write, results=len(missing), label=label, jobs=1 if alone else jobs)
 
     def attach(self, texts: Sequence[str]) -> Texts:
-        return Texts(texts, {kind: self.store.read(self._keys(kind, texts)) for kind in self.fingerprints})
+        """A local worker reads the store as it goes. A cluster's may not reach it, and is sent its part."""
+        shared = {}
+        for kind, fingerprint in self.fingerprints.items():
+            source = self.store.excerpt(_keys(fingerprint, texts)) if self.travels else self.store
+            shared[kind] = partial(_look_up, source, fingerprint)
+        return Texts(texts, shared)
 
-    def _keys(self, kind: Representation[Any], texts: Sequence[str]) -> list[str]:
-        return [digest(self.fingerprints[kind], text) for text in texts]
+
+def _keys(fingerprint: str, texts: Sequence[str]) -> list[str]:
+    return [digest(fingerprint, text) for text in texts]
+
+
+def _look_up(source: Store | Excerpt, fingerprint: str, texts: Sequence[str]) -> list[Any]:
+    return source.read(_keys(fingerprint, texts))
 
 
 def _compute(kind: Representation[Any], texts: Mapping[str, str]) -> dict[str, Any]:

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
+import psutil
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from threadpoolctl import threadpool_limits
 
 from pipeline.errors import UserError
-from pipeline.running.cluster import cluster_client
-from pipeline.running.store import Store
+from pipeline.running.cluster import is_on_cluster
 from pipeline.terminal import messages
 
 logger = logging.getLogger(__name__)
@@ -24,41 +24,32 @@ logger = logging.getLogger(__name__)
 Task = Callable[[], Mapping[str, Any]]
 
 _SECONDS_BETWEEN_LOG_LINES = 30
+_BYTES_PER_WORKER = 2 * 10**9
 
 
-def run_tasks(tasks: Iterable[Task], store: Store, *, results: int, label: str, jobs: int | None) -> None:
-    """Run tasks that give `results` results in all. `jobs` of None is every core."""
-    if results:
-        _run(tasks, store.write, results, label, jobs)
+def worker_count(jobs: int | None) -> int:
+    """The cluster's workers, or `jobs`, or one for each core as far as memory goes."""
+    if is_on_cluster():
+        with parallel_config(backend="dask"):
+            return max(int(effective_n_jobs(-1)), 1)
+    return jobs or max(min(cpu_count(), psutil.virtual_memory().total // _BYTES_PER_WORKER), 1)
 
 
-def in_parallel(tasks: Sequence[Callable[[], Any]], *, label: str, jobs: int | None) -> list[Any]:
-    """Each task's result, in order, for work too quick to keep."""
-    done: dict[str, Any] = {}
-    _run(
-        (partial(keyed, str(place), task) for place, task in enumerate(tasks)),
-        done.update,
-        len(tasks),
-        label,
-        jobs,
-    )
-    return [done[str(place)] for place in range(len(tasks))]
-
-
-def keyed(key: str, task: Callable[[], Any]) -> dict[str, Any]:
-    return {key: task()}
-
-
-def _run(
+def run_tasks(
     tasks: Iterable[Task],
     keep: Callable[[Mapping[str, Any]], None],
+    *,
     results: int,
     label: str,
     jobs: int | None,
 ) -> None:
-    on_cluster = cluster_client() is not None
+    """Run tasks that give `results` results in all, and `keep` each task's as it finishes."""
+    if not results:
+        return
     with (
-        parallel_config(backend="dask") if on_cluster else parallel_config("loky", inner_max_num_threads=1),
+        parallel_config(backend="dask")
+        if is_on_cluster()
+        else parallel_config("loky", inner_max_num_threads=1),
         warnings.catch_warnings(),
         _progress(label, results) as advance,
     ):
@@ -66,7 +57,7 @@ def _run(
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         # Essays go inside the tasks: data that is sent ahead to a Dask worker would die with it.
         warnings.filterwarnings("ignore", "Sending large graph")
-        workers = -1 if on_cluster else jobs or -1
+        workers = -1 if is_on_cluster() else worker_count(jobs)
         parallel = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
         try:
             for finished in parallel(delayed(partial(_on_one_thread, task))() for task in tasks):
@@ -77,6 +68,18 @@ def _run(
                 f"{label}: a worker was killed, most likely for want of memory. "
                 "Run again with fewer jobs; finished work is kept."
             ) from error
+
+
+def in_parallel(tasks: Sequence[Callable[[], Any]], *, label: str, jobs: int | None) -> list[Any]:
+    """Each task's result, in order, for work too quick to keep."""
+    done: dict[str, Any] = {}
+    by_place = (partial(keyed, str(place), task) for place, task in enumerate(tasks))
+    run_tasks(by_place, done.update, results=len(tasks), label=label, jobs=jobs)
+    return [done[str(place)] for place in range(len(tasks))]
+
+
+def keyed(key: str, task: Callable[[], Any]) -> dict[str, Any]:
+    return {key: task()}
 
 
 def _on_one_thread(task: Task) -> Mapping[str, Any]:

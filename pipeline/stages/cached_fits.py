@@ -14,9 +14,6 @@ from pipeline.stages.fitting import Fit
 
 logger = logging.getLogger(__name__)
 
-# A fit carries its essays' text work, and each one that waits for a worker holds more copies of it.
-_MOST_CHARACTERS_IN_PARALLEL = 20_000_000
-
 
 def run_fits(name: str, fits: Sequence[Fit], jobs: int | None) -> list[Any]:
     """The result of each fit, in order."""
@@ -41,7 +38,6 @@ def run_fits(name: str, fits: Sequence[Fit], jobs: int | None) -> list[Any]:
         partial(keyed, key, replace(fit, texts=work[id(fit.scorer)].attach(fit.texts)))
         for key, fit in pending.items()
     )
-    is_large = any(sum(map(len, fit.texts)) > _MOST_CHARACTERS_IN_PARALLEL for fit in pending.values())
-    alone = is_large or any(scorer.wants_gpu() for scorer in scorers.values())
-    run_tasks(tasks, store, results=len(pending), label=f"{name} fits", jobs=1 if alone else jobs)
+    alone = any(scorer.wants_gpu() for scorer in scorers.values())
+    run_tasks(tasks, store.write, results=len(pending), label=f"{name} fits", jobs=1 if alone else jobs)
     return store.read(keys)

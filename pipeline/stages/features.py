@@ -20,7 +20,7 @@ def essay_features(scorers: list[str], settings: Settings, work: Workspace) -> p
         analysis, texts = Analysis(english=english[str(prompt)]), rows["text"].tolist()
         text_work = TextWork([analysis])
         text_work.compute(texts, settings.jobs)
-        tables.append(
-            pd.DataFrame([each.features for each in analysis.of(text_work.attach(texts))], rows["essay_id"])
-        )
+        batches = analysis.in_batches(text_work.attach(texts))
+        table = pd.concat(pd.DataFrame([each.features for each in batch]) for batch in batches)
+        tables.append(table.set_index(rows["essay_id"]))
     return pd.concat(tables, join="inner")

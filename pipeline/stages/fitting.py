@@ -11,7 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from aes_models.errors import ScorerError
 from aes_models.scorer import Dev
-from aes_models.text.shared import Texts
+from aes_models.text.shared import take
 from pipeline.errors import UserError
 
 
@@ -21,7 +21,7 @@ class Fit:
 
     where: str
     scorer: Any
-    texts: Sequence[str]  # as `Texts`, they bring their representations
+    texts: Sequence[str]  # as `Texts`, they know where their representations are
     splits: NDArray[np.str_]
     targets: NDArray[np.float64]  # NaN for test essays
     prompt_text: str | None
@@ -39,15 +39,14 @@ class Fit:
             np.flatnonzero, (self.splits == "train", self.splits == "dev", self.splits != "train")
         )
         scorer = clone(self.scorer)
-        texts = self.texts if isinstance(self.texts, Texts) else Texts(self.texts)
         offered = {
-            "dev": Dev(texts.take(dev), self.targets[dev]) if len(dev) else None,
+            "dev": Dev(take(self.texts, dev), self.targets[dev]) if len(dev) else None,
             "prompt_text": self.prompt_text,
         }
         asked = {name: value for name, value in offered.items() if has_fit_parameter(scorer, name)}
         try:
-            scorer.fit(texts.take(train), self.targets[train], **asked)
-            predictions = np.asarray(scorer.predict(texts.take(held_out)), dtype=float)
+            scorer.fit(take(self.texts, train), self.targets[train], **asked)
+            predictions = np.asarray(scorer.predict(take(self.texts, held_out)), dtype=float)
         except (ScorerError, ValueError, ArithmeticError, RuntimeError, MemoryError) as error:
             raise UserError(f"{self.where}: {error}\nMend its settings, or leave this scorer out.") from error
         if predictions.shape != held_out.shape or not np.isfinite(predictions).all():

@@ -46,7 +46,7 @@ def integrate(name: str, scorers: list[str], settings: Settings, work: Workspace
         tested.append((where, test[KEYS], predictions.loc[dev.index].std(ddof=0)))
     missing = store.missing(tasks)
     pending = (task for key, task in tasks.items() if key in missing)
-    run_tasks(pending, store, results=len(missing), label=f"{name} cells", jobs=settings.jobs)
+    run_tasks(pending, store.write, results=len(missing), label=f"{name} cells", jobs=settings.jobs)
 
     tables, fits, places_of = [], [], defaultdict(list)
     for (where, test, spreads), scores in zip(tested, store.read(tasks), strict=True):

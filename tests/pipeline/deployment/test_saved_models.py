@@ -84,12 +84,11 @@ def test_the_encoder_s_revision_and_precision_are_pinned(tiny_encoder, monkeypat
     assert scorer.representations()[-1].dtype != states.dtype
 
 
-def test_a_library_that_changes_the_scores_is_named(copy, new, score, monkeypatch, empty_cache):
+def test_a_library_that_changes_the_scores_is_named(copy, new, score, monkeypatch):
     manifest = json.loads((copy / "model.json").read_text())
     manifest["libraries"]["pyspellchecker"] = "0.1"
     (copy / "model.json").write_text(json.dumps(manifest))
     assert score(new[:2], model=copy).equals(score(new[:2]))
-    shutil.rmtree(empty_cache / "work")
     monkeypatch.setattr(features, "_DIVERSITY_WINDOW", 10)
     message = score(new[:2], model=copy)
     assert "no longer gives the scores" in message and "pyspellchecker 0.1 (now" in message

@@ -81,7 +81,7 @@ def test_a_scikit_learn_pipeline_reloads_as_it_is(one, new, tmp_path):
     fitted = EssayScorer(scorers={"words": pipeline}, n_jobs=1).fit(one)
     fitted.save(tmp_path / "model")
     assert EssayScorer.load(tmp_path / "model").assess(new[:5]).equals(fitted.assess(new[:5]))
-    words = list(fitted.model_.for_prompt("1").scorers["words"].fits[0].estimator_[0].vocabulary_)
+    words = list(fitted.model_.reader_for("1").scorers["words"].fits[0].estimator_[0].vocabulary_)
     assert words == sorted(words)
 
 

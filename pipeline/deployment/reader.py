@@ -1,0 +1,134 @@
+"""The slow part of scoring, which workers do: from an essay's text to its predictions and its faults."""
+
+import logging
+import sys
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from aes_models.errors import ScorerError
+from aes_models.registry import make_scorer
+from aes_models.state import from_bytes
+from aes_models.text.shared import Texts, take
+from pipeline.data.columns import MAX_ESSAY_CHARACTERS
+from pipeline.data.files import repaired_prose
+from pipeline.deployment.manifest import Manifest, ScorerRecord
+from pipeline.deployment.reasons import Reason
+from pipeline.deployment.restoring import Consent, RestoredScorer, restored_scorer, wants_gpu
+from pipeline.deployment.screening.repeats import without_repeats
+from pipeline.deployment.screening.screen import Screen
+from pipeline.deployment.stored_plugins import defined_in_main
+
+logger = logging.getLogger(__name__)
+
+
+class Reading(NamedTuple):
+    reasons: list[Reason]
+    # By scorer, NaN where one failed: for the text, and then without its repeats if it has any.
+    # There are none for a text that can't be scored.
+    predictions: list[list[float]]
+
+    def has_failed(self) -> bool:
+        return not np.isfinite(self.predictions).all()
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """One prompt's scorers and screen. They travel as saved bytes, which each worker restores once."""
+
+    prompt: str
+    manifest: Manifest
+    files: Mapping[str, bytes]
+    consent: Consent
+    token: uuid.UUID = field(default_factory=uuid.uuid4)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        names = [each.file for each in self.manifest.prompts.values()]
+        names += [file for record in self._records.values() for file in record.files]
+        files = {name: self.files[name] for name in names}
+        return _received, (self._from_main, self.prompt, self.manifest, files, self.consent, self.token)
+
+    @cached_property
+    def scorers(self) -> dict[str, RestoredScorer]:
+        probes = Texts(self.manifest.probes)
+        return {
+            name: restored_scorer(name, record, self.files, probes, self.manifest.libraries, self.consent)
+            for name, record in self._records.items()
+        }
+
+    def wants_gpu(self) -> bool:
+        """Only a plugin has to be restored to tell."""
+        return any(
+            wants_gpu(
+                make_scorer(name, each.settings) if each.kind == "built-in" else self.scorers[name].fits[0]
+            )
+            for name, each in self._records.items()
+            if each.kind == "plugin" or "device" in each.settings
+        )
+
+    def read(self, essays: Mapping[str, str | None]) -> dict[str, Reading]:
+        """By the same keys. None is a text that could not be read."""
+        screened = {key: self._screened(text) for key, text in essays.items()}
+        texts = Texts(text for _, versions in screened.values() for text in versions)
+        predictions = np.empty((len(texts), len(self.scorers)))
+        with threadpool_limits(1):  # Restoring the scorers may have loaded a library with threads of its own.
+            for column, (name, scorer) in enumerate(self.scorers.items()):
+                predictions[:, column] = self._isolating(name, texts.remembering(scorer.representations))
+        rows = iter(predictions.tolist())
+        return {
+            key: Reading(found, [next(rows) for _ in versions]) for key, (found, versions) in screened.items()
+        }
+
+    def _screened(self, text: str | None) -> tuple[list[Reason], list[str]]:
+        """What is wrong with a text, and the versions of it to score."""
+        if text is None or len(text) > MAX_ESSAY_CHARACTERS:
+            return [Reason.UNREADABLE if text is None else Reason.TOO_LONG], []
+        text = repaired_prose(text)
+        plain, repeated = without_repeats(text)
+        reasons = self._screens[self.prompt].reasons(text, repeated, list(self._screens.values()))
+        return reasons, [] if Reason.EMPTY in reasons else [text, plain] if repeated else [text]
+
+    def _isolating(self, name: str, texts: Sequence[str]) -> NDArray[np.float64]:
+        """A scorer's predictions, with NaN for the essays that it fails on."""
+        try:
+            return self.scorers[name].predict(texts) if texts else np.empty(0)
+        except (ScorerError, ValueError, LookupError, ArithmeticError, RuntimeError) as error:
+            if len(texts) == 1:
+                logger.warning("%s failed on an essay: %s", name, error)
+                return np.array([np.nan])
+        halves = np.array_split(np.arange(len(texts)), 2)
+        return np.concatenate([self._isolating(name, take(texts, rows)) for rows in halves])
+
+    @cached_property
+    def _records(self) -> dict[str, ScorerRecord]:
+        records = self.manifest.prompts[self.prompt].scorers
+        return {name: record for name, record in records.items() if record.kind != "outside"}
+
+    @cached_property
+    def _screens(self) -> dict[str, Screen]:
+        return {
+            prompt: Screen.restored(from_bytes(self.files[record.file])["screen"])
+            for prompt, record in self.manifest.prompts.items()
+        }
+
+    @cached_property
+    def _from_main(self) -> dict[str, Any]:
+        fits = (file for each in self._records.values() if each.kind == "plugin" for file in each.files)
+        return {name: value for file in fits for name, value in defined_in_main(self.files[file]).items()}
+
+
+_last_received: list[Reader] = []
+
+
+def _received(from_main: dict[str, Any], *fields: Any) -> Reader:
+    reader = Reader(*fields)
+    if not (_last_received and _last_received[0].token == reader.token):
+        vars(sys.modules["__main__"]).update(from_main)
+        _last_received[:] = [reader]
+    return _last_received[0]

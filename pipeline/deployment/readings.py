@@ -1,0 +1,69 @@
+"""Having essays read in batches, by workers, and keeping what they find so that a killed run resumes."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+from pipeline.data.spool import Spool
+from pipeline.deployment.reader import Reader, Reading
+from pipeline.running.cluster import is_on_cluster
+from pipeline.running.fingerprint import all_code, digest
+from pipeline.running.store import Store
+from pipeline.running.workers import Task, run_tasks, worker_count
+
+logger = logging.getLogger(__name__)
+
+_FEW_ESSAYS = 50  # are read sooner than workers start, and aren't worth keeping
+# A task carries the model, so it should be long; but a kill loses it, and the last keeps the others waiting.
+_FEWEST_PER_TASK, _MOST_PER_TASK, _TASKS_PER_WORKER = 10, 250, 4
+
+
+class Readings:
+    """What a model's readers find in some texts."""
+
+    def __init__(self, reader_for: Callable[[str], Reader], texts: Spool) -> None:
+        self._reader_for, self._texts, self._store = reader_for, texts, Store("readings")
+        self._keys: dict[int, str] = {}
+        self._in_memory: dict[str, Reading] = {}
+
+    def gather(self, places: Mapping[str, Sequence[int]], jobs: int | None) -> None:
+        """Read the texts at `places`, which are listed by prompt."""
+        first, is_few = next(iter(places)), sum(map(len, places.values())) <= _FEW_ESSAYS
+        model = "" if is_few else _fingerprint(self._reader_for(first))
+        for prompt, own in places.items():
+            self._keys |= {place: digest(model, prompt, self._texts[place]) for place in own}
+        missing = set(self._keys.values()) if is_few else self._store.missing(self._keys.values())
+        if done := sum(key not in missing for key in self._keys.values()):
+            logger.info("%d of %d essays are in the cache.", done, len(self._keys))
+        if not is_on_cluster() and (len(missing) <= _FEW_ESSAYS or self._reader_for(first).wants_gpu()):
+            jobs = 1
+        size = -(-len(missing) // (_TASKS_PER_WORKER * worker_count(jobs)))
+        tasks = self._tasks(places, missing, min(max(size, _FEWEST_PER_TASK), _MOST_PER_TASK))
+        keep = self._in_memory.update if is_few else self._keep
+        run_tasks(tasks, keep, results=len(missing), label="Scoring essays", jobs=jobs)
+
+    def at(self, places: Sequence[int]) -> list[Reading]:
+        keys = [self._keys[place] for place in places]
+        stored = [key for key in keys if key not in self._in_memory]
+        found = dict(zip(stored, self._store.read(stored) if stored else [], strict=True))
+        return [found.get(key) or self._in_memory[key] for key in keys]
+
+    def _tasks(self, places: Mapping[str, Sequence[int]], missing: set[str], size: int) -> Iterator[Task]:
+        for prompt, own in places.items():
+            pending = list(
+                {self._keys[place]: place for place in own if self._keys[place] in missing}.values()
+            )
+            for start in range(0, len(pending), size):
+                batch = {self._keys[place]: self._texts[place] for place in pending[start : start + size]}
+                yield partial(self._reader_for(prompt).read, batch)
+
+    def _keep(self, found: Mapping[str, Reading]) -> None:
+        # What a scorer failed on is tried again in the next run.
+        self._in_memory |= {key: each for key, each in found.items() if each.has_failed()}
+        self._store.write({key: each for key, each in found.items() if key not in self._in_memory})
+
+
+def _fingerprint(reader: Reader) -> str:
+    consent = reader.consent
+    plugins = [file.version() for file in consent.files]
+    return digest(reader.manifest.model_dump_json(), plugins, consent.trusted, consent.encoder, all_code())
