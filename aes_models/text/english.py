@@ -50,7 +50,7 @@ def look_up(word: str) -> Word:
     bare = word.removesuffix("'s")
     misspelt = bare.replace("'", "").isalpha() and bare not in speller
     # Sorted, because the library breaks ties in the order of a set, which differs between processes.
-    candidates = sorted(_one_edit_away(bare)) if misspelt else []
+    candidates = sorted(speller.candidates(bare) or ()) if misspelt else []
     corrected = max(candidates, key=speller.__getitem__, default=bare)
     share = speller.word_usage_frequency(corrected)
     return Word(
@@ -61,13 +61,6 @@ def look_up(word: str) -> Word:
         rarity=-math.log10(share) if share else math.nan,
         is_stop_word=corrected in ENGLISH_STOP_WORDS,
     )
-
-
-def _one_edit_away(word: str) -> set[str]:
-    """The library's `candidates`, which vets each of the hundreds of edits; sifted first, few are left."""
-    speller = _speller()
-    edits = set(map(str.lower, speller.edit_distance_1(word)))
-    return speller.known(edits & speller.word_frequency.dictionary.keys())
 
 
 def parts_of_speech(sentence: list[str]) -> list[str]:

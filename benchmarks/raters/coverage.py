@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.raters.measuring import parser, print_table
+from benchmarks.measuring import print_table
+from benchmarks.raters.measuring import parser
 from irt.facets import fit_gmfrm, fit_mfrm
 from irt.fit import Z_95
 from irt.hrm import fit_hrm

@@ -1,14 +1,11 @@
-"""What the scripts share: the public data, a CPU clock and markdown tables."""
+"""What the scripts on rater models share: the public data, and running on one core."""
 
 import argparse
 import os
-import resource
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -16,8 +13,6 @@ from threadpoolctl import threadpool_limits
 from irt.ratings import Ratings
 from pipeline.data.ratings import RatingColumns, read_rating_table
 from pipeline.raters.study import Study
-
-Result = TypeVar("Result")
 
 CRITERIA = ["Cohesion", "Syntax", "Vocabulary", "Phraseology", "Grammar", "Conventions"]
 DATA_SETS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -57,24 +52,7 @@ def as_table(ratings: Ratings) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def cpu_timed(work: Callable[[], Result]) -> tuple[Result, float]:
-    """The result, and the CPU seconds of this process and of the programs that it ran."""
-
-    def clock() -> float:
-        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    started = clock()
-    return work(), clock() - started
-
-
 def run_command(*arguments: object) -> None:
     command = [sys.executable, "-m", "pipeline.cli", "raters", *map(str, arguments)]
     if (run := subprocess.run(command, env=ONE_CORE, capture_output=True, text=True)).returncode:
         sys.exit(run.stderr)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Each row is printed as soon as it is ready."""
-    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)

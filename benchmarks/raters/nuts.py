@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from benchmarks.raters.measuring import cpu_timed, parser, print_table, study_of
+from benchmarks.measuring import cpu_timed, print_table
+from benchmarks.raters.measuring import parser, study_of
 from benchmarks.raters.patz import TRUTH
 from benchmarks.raters.uto import AUTHORS_PRIORS
 from irt.estimation import mixing

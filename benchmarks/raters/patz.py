@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.raters.measuring import as_table, parser, print_table
+from benchmarks.measuring import print_table
+from benchmarks.raters.measuring import as_table, parser
 from irt.fit import Z_95
 from irt.parameters import Hrm
 from irt.simulate import simulate_hrm

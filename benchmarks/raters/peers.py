@@ -9,16 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.raters.measuring import (
-    DATA_SETS,
-    ONE_CORE,
-    as_table,
-    cpu_timed,
-    parser,
-    print_table,
-    run_command,
-    study_of,
-)
+from benchmarks.measuring import cpu_timed, print_table
+from benchmarks.raters.measuring import DATA_SETS, ONE_CORE, as_table, parser, run_command, study_of
 from irt.probabilities import theta_posterior
 from pipeline.raters.settings import ModelName, StepsName
 from pipeline.raters.study import Study

@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.measuring import cpu_timed, print_table
 from benchmarks.raters.coverage import draw_truth
-from benchmarks.raters.measuring import as_table, cpu_timed, parser, print_table
+from benchmarks.raters.measuring import as_table, parser
 from irt import laplace
 from irt.facets import fit_gmfrm, fit_mfrm
 from irt.parameters import Facets, Hrm

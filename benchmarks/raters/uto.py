@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from benchmarks.raters.measuring import DATA_SETS, parser, print_table
+from benchmarks.measuring import print_table
+from benchmarks.raters.measuring import DATA_SETS, parser
 from irt.nuts import Nuts
 from irt.priors import FacetsPriors
 from pipeline.raters.analysis import Analysis, analyse_raters
