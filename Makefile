@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 # The stages in dvc.yaml call aes-irt by name.
 export PATH := $(BIN):$(PATH)
 
-.PHONY: setup demo test asap
+.PHONY: setup demo test test-install asap
 
 setup: .venv/installed
 	@"$(BIN)/python" -m irt.toolchain
@@ -23,6 +23,10 @@ test: setup
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 	"$(BIN)/pytest"
+
+# Downloads everything anew, so it takes about ten minutes.
+test-install:
+	PYTHON="$(PYTHON)" tests/clean_install.sh
 
 # The shell leaves the ~ of ASAP=~/asap as it is.
 ASAP_FOLDER = $(patsubst ~/%,$(HOME)/%,$(ASAP))

@@ -25,6 +25,7 @@ MAX_R_HAT = 1.05
 MIN_BULK_ESS = 100
 MAX_DIVERGENT_SHARE = 0.01
 MODE_FAILURE = "The search for the posterior mode did not converge. Tighten the priors, or add ratings."
+_STUCK = "Stan could not start from, or move from, its first guess. Check the ratings and the priors."
 _SIGNIFICANT_FIGURES = 17  # with fewer, a mode read back fails sum_to_zero_vector's check
 
 
@@ -38,7 +39,7 @@ class Run:
 
     def optimize(self, data: Mapping[str, Any], inits: Any, **settings: Any) -> cmdstanpy.CmdStanMLE:
         """The caller checks whether it converged."""
-        try:
+        with self._checked(_STUCK):
             return self.model.optimize(
                 inits=inits,
                 jacobian=True,  # keeps the mode off the bounds, and is what the Laplace metric needs
@@ -50,14 +51,10 @@ class Run:
                 **settings,
                 **self.options(data),
             )
-        except RuntimeError as error:
-            raise ConvergenceError(
-                "Stan could not start from, or move from, its first guess. Check the ratings and the priors."
-            ) from error
 
     def sample(self, data: Mapping[str, Any], nuts: Nuts, **settings: Any) -> cmdstanpy.CmdStanMCMC:
         """The warm-up tunes the step size alone."""
-        try:
+        with self._checked("NUTS failed to run. Fit the mode instead, or tighten the priors."):
             return self.model.sample(
                 chains=nuts.chains,
                 parallel_chains=min(nuts.jobs, nuts.chains),
@@ -68,10 +65,6 @@ class Run:
                 **settings,
                 **self.options(data),
             )
-        except RuntimeError as error:
-            raise ConvergenceError(
-                "NUTS failed to run. Fit the mode instead, or tighten the priors."
-            ) from error
 
     def options(self, data: Mapping[str, Any]) -> dict[str, Any]:
         # cmdstanpy names its files by the second, so each call needs a folder of its own.
@@ -80,6 +73,17 @@ class Run:
         # Several times quicker than cmdstanpy's own writer.
         path.write_text(json.dumps(data, default=lambda array: array.tolist()), encoding="ascii")
         return {"data": path, "seed": self.seed, "output_dir": output, "sig_figs": _SIGNIFICANT_FIGURES}
+
+    @contextmanager
+    def _checked(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            raise ConvergenceError(failure) from error
+        finally:
+            # On a full disk Stan cuts its output short, and says nothing.
+            with tempfile.TemporaryFile(dir=self.folder) as proof_of_room:
+                proof_of_room.write(bytes(2**16))
 
 
 @contextmanager
@@ -94,7 +98,12 @@ def stan_run(program: str, seed: int) -> Iterator[Run]:
             raise ToolchainError(
                 f"{path} does not start. Delete it, and it will be compiled again."
             ) from error
-        yield Run(model, seed % 2**31, folder)
+        try:
+            yield Run(model, seed % 2**31, folder)
+        except OSError as error:
+            raise ToolchainError(
+                f"Stan cannot write in {folder}: {error.strerror}. Free some space, or set TMPDIR elsewhere."
+            ) from error
 
 
 def fine_enough(

@@ -42,7 +42,7 @@ def regression_problem(
     """The covariates and ratings laid out for `latent_regression.stan`."""
     if ratings.n_items != 1 or len(covariates) != ratings.n_examinees or not np.isfinite(covariates).all():
         raise ValueError("Give ratings of one item, and a row of finite covariates for each examinee.")
-    patterns, data = rating_patterns(ratings, ratings.examinee)
+    patterns, data = rating_patterns(ratings)
     centre = covariates.mean(axis=0)
     varies = np.ptp(covariates, axis=0) > 0
     # Stan needs one covariate at least; a constant one becomes zeros, and its weight is dropped.

@@ -50,22 +50,20 @@ def find_patterns(group: NDArray[np.int64], entry: NDArray[np.int64]) -> Pattern
     return Patterns(entries, groups, of_group)
 
 
-def rating_patterns(ratings: Ratings, group: NDArray[np.int64]) -> tuple[Patterns, dict[str, Any]]:
-    """The score patterns of the groups that `group` puts ratings in, and them as `include/data.stan`."""
+def rating_patterns(ratings: Ratings) -> tuple[Patterns, dict[str, Any]]:
+    """The examinees' patterns of scores on one item, and those as `include/regression_data.stan` has them."""
     n_categories = ratings.n_categories
-    cell_item, cell_rater, cell = ratings.cells()
+    _, cell_rater, cell = ratings.cells()
     entry = cell * n_categories + ratings.score
-    patterns = find_patterns(group, entry)
+    patterns = find_patterns(ratings.examinee, entry)
     _, design = _number(tuple(code // n_categories for code in codes) for codes in patterns.entries)
     flat = patterns.flat
     return patterns, {
         "n_categories": n_categories,
-        "n_items": ratings.n_items,
         "n_raters": ratings.n_raters,
-        "n_cells": len(cell_item),
-        "cell_item": cell_item + 1,
+        "n_cells": len(cell_rater),
         "cell_rater": cell_rater + 1,
-        "tally": np.bincount(entry, minlength=len(cell_item) * n_categories).reshape(-1, n_categories),
+        "tally": np.bincount(entry, minlength=len(cell_rater) * n_categories).reshape(-1, n_categories),
         "n_patterns": len(patterns.entries),
         "n_entries": len(flat),
         "first": patterns.first,

@@ -31,7 +31,7 @@ class Problem(Generic[Parameters]):
     posterior: Callable[[Parameters, Grid], ThetaPosterior]
 
     def data_on(self, grid: Grid) -> dict[str, Any]:
-        return {**self.data, "n_nodes": grid.n_nodes, "nodes": grid.nodes, "log_weights": grid.log_weights()}
+        return {**self.data, "n_nodes": grid.n_nodes, "nodes": grid.nodes}
 
 
 def estimate(problem: Problem[Parameters], nuts: Nuts | None, seed: int) -> Fit[Parameters]:

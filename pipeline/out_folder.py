@@ -26,11 +26,8 @@ def reserve(out: Path, kind: str, names: Collection[str], inputs: Iterable[Path]
     if present and earlier_kind != kind:
         raise UserError(f"{out} holds the results of {earlier_kind}. {_MEND}")
     others = [name for name in earlier if name not in names and (out / name).exists()]
-    try:
-        with atomic_path(out / _RECORD) as partial:
-            partial.write_text(json.dumps([kind, [*names, *others]]) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise UserError(f"Cannot write results into {out}: {error.strerror}. {_MEND}") from error
+    with atomic_path(out / _RECORD) as partial:
+        partial.write_text(json.dumps([kind, [*names, *others]]) + "\n", encoding="utf-8")
     return [out / name for name in others]
 
 

@@ -1,9 +1,9 @@
 // g-MFRM on one item, where theta = covariates * weights + residual and has variance 1.
 functions {
-  #include include/functions.stan
+  #include include/regression_functions.stan
 }
 data {
-  #include include/data.stan
+  #include include/regression_data.stan
   int<lower=1> n_examinees;
   array[n_examinees] int<lower=1, upper=n_patterns> pattern;
   int<lower=1> n_covariates;

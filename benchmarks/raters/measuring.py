@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measuring import AES_IRT
 from irt.ratings import Ratings
 from pipeline.data.ratings import RatingColumns, read_rating_table
 from pipeline.raters.study import Study
@@ -53,6 +54,6 @@ def as_table(ratings: Ratings) -> pd.DataFrame:
 
 
 def run_command(*arguments: object) -> None:
-    command = [sys.executable, "-m", "pipeline.cli", "raters", *map(str, arguments)]
+    command = [*AES_IRT, "raters", *map(str, arguments)]
     if (run := subprocess.run(command, env=ONE_CORE, capture_output=True, text=True)).returncode:
         sys.exit(run.stderr)

@@ -1,7 +1,8 @@
 """NUTS against textbook Stan programs with the same model and priors: the least bulk ESS per CPU second."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import cmdstanpy
@@ -29,19 +30,24 @@ TEXTBOOK_WARMUP = 500  # half of Stan's default, which favours the textbook
 SCORERS = ["ease_svr", "ease_blrr", "xgboost", "lstm", "bert_features"]
 
 
-def asap_cell(data: Path, prompt: int) -> Ratings:
-    """Fold 0 as the `gmfrm` method sees it: five scorers, and the human on the dev essays."""
-    rows = pd.read_csv(data / "ensemble" / "predictions.csv").query("prompt == @prompt and fold == 0")
+def cell_ratings(rows: pd.DataFrame, scorers: list[str]) -> Ratings:
+    """One cell as the `gmfrm` method sees it: the scorers, and the human on the dev essays."""
     scale = Scale.spanning(rows["human"].unique())
     human = np.where(rows["split"] == "dev", scale.category(rows["human"]), np.nan)
-    return Ratings.from_table(np.column_stack([human, scale.category(rows[SCORERS])]), scale.n_categories)
+    return Ratings.from_table(np.column_stack([human, scale.category(rows[scorers])]), scale.n_categories)
 
 
-def compare(name: str, ratings: Ratings, priors: FacetsPriors | HrmPriors) -> list[str]:
-    model, fit_model = ("hrm", fit_hrm) if isinstance(priors, HrmPriors) else ("gmfrm", fit_gmfrm)
-    names = ["shift", "scale"] if model == "hrm" else ["severity", "consistency", "steps"]
-    fit, our_seconds = cpu_timed(lambda: fit_model(ratings, priors=priors, nuts=Nuts(draws=DRAWS // 2)))
-    program = cmdstanpy.CmdStanModel(exe_file=executable(f"textbook_{model}", Path(__file__).parent / "stan"))
+def asap_cell(data: Path, prompt: int) -> Ratings:
+    rows = pd.read_csv(data / "ensemble" / "predictions.csv").query("prompt == @prompt and fold == 0")
+    return cell_ratings(rows, SCORERS)
+
+
+def textbook_sampler(
+    ratings: Ratings, priors: FacetsPriors | HrmPriors, warmup: int, draws: int
+) -> Callable[[], cmdstanpy.CmdStanMCMC]:
+    """One chain, compiled and ready to run."""
+    name = "textbook_hrm" if isinstance(priors, HrmPriors) else "textbook_gmfrm"
+    program = cmdstanpy.CmdStanModel(exe_file=executable(name, Path(__file__).parent / "stan"))
     data = {
         **{column: getattr(ratings, column) + 1 for column in ("examinee", "item", "rater", "score")},
         **dict(zip(["n_examinees", "n_items", "n_raters"], ratings.shape, strict=True)),
@@ -50,9 +56,19 @@ def compare(name: str, ratings: Ratings, priors: FacetsPriors | HrmPriors) -> li
         "K": ratings.n_categories,
         "steps_root": smoothing_root(ratings.n_categories - 1, priors),
     }
-    settings = {"chains": 1, "iter_warmup": TEXTBOOK_WARMUP, "iter_sampling": DRAWS, "inits": 0.5, "seed": 0}
+    settings = {"chains": 1, "iter_warmup": warmup, "iter_sampling": draws, "inits": 0.5, "seed": 0}
+    return partial(program.sample, data, show_progress=False, **settings)
+
+
+def compare(name: str, ratings: Ratings, priors: FacetsPriors | HrmPriors) -> list[str]:
+    is_hrm = isinstance(priors, HrmPriors)
+    fit_model, names = (
+        (fit_hrm, ["shift", "scale"]) if is_hrm else (fit_gmfrm, ["severity", "consistency", "steps"])
+    )
+    fit, our_seconds = cpu_timed(lambda: fit_model(ratings, priors=priors, nuts=Nuts(draws=DRAWS // 2)))
+    sampler = textbook_sampler(ratings, priors, TEXTBOOK_WARMUP, DRAWS)
     with cmdstanpy.disable_logging():
-        sample, their_seconds = cpu_timed(lambda: program.sample(data, show_progress=False, **settings))
+        sample, their_seconds = cpu_timed(sampler)
 
     def flat(draws: dict) -> NDArray[np.float64]:
         return np.hstack([draws[name].reshape(DRAWS, -1) for name in names]).T.reshape(-1, 2, DRAWS // 2)

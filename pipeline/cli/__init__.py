@@ -1,6 +1,6 @@
 """The `aes-irt` command. Each command imports what it needs when it runs, so that help is quick."""
 
-import os
+import signal
 import sys
 
 import typer
@@ -31,17 +31,11 @@ for command in (
     app.command()(command)
 app.add_typer(stages.app, name="stage")
 
-# For the workers. By default glibc hands each large array back to the system, and training spends a fifth
-# of its time faulting the same pages in again.
-_WORKER_ENVIRONMENT = {
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
-}
-
 
 def main() -> None:
     show_log()
-    os.environ.update(_WORKER_ENVIRONMENT | dict(os.environ))
+    # So that `kill`, like Ctrl-C, stops the workers and deletes the working files, which hold essays.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
     except (UserError, ScorerError, OSError) as error:

@@ -6,10 +6,10 @@ import shutil
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
+from pipeline.atomic import check_writable, writing
 from pipeline.deployment.manifest import FORMAT, Manifest
 from pipeline.errors import UserError
 
@@ -33,11 +33,7 @@ def check_destination(folder: Path, *, overwrite: bool) -> None:
             raise UserError(f"{folder} holds {added[0]}, which is no part of its model. Move it out first.")
     if Path.cwd().is_relative_to(folder.resolve()):
         raise UserError(f"A model needs a folder of its own, and {folder} is the working one. Name another.")
-    try:
-        folder.resolve().parent.mkdir(parents=True, exist_ok=True)
-        TemporaryDirectory(dir=folder.resolve().parent).cleanup()
-    except OSError as error:
-        raise UserError(f"Cannot write {folder}: {error.strerror}. Choose another folder.") from error
+    check_writable(folder)
 
 
 def write_folder(folder: Path, manifest: Manifest, files: Mapping[str, bytes], *, overwrite: bool) -> None:
@@ -45,10 +41,11 @@ def write_folder(folder: Path, manifest: Manifest, files: Mapping[str, bytes], *
     folder = folder.resolve()
     new, old = (folder.with_name(f".{folder.name}.{uuid.uuid4().hex}.{kind}") for kind in ("partial", "old"))
     try:
-        new.mkdir()
-        for name, content in files.items():
-            (new / name).write_bytes(content)
-        (new / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        with writing(folder):
+            new.mkdir()
+            for name, content in files.items():
+                (new / name).write_bytes(content)
+            (new / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
         if folder.exists():
             folder.rename(old)
         new.rename(folder)

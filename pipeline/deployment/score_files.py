@@ -1,11 +1,10 @@
 """The file of scores, in the format that its name asks for."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from pipeline.atomic import atomic_path
+from pipeline.atomic import atomic_path, check_writable
 from pipeline.errors import UserError
 from pipeline.evaluation.outputs import write_table
 
@@ -20,11 +19,7 @@ def check_score_file(path: Path, inputs: list[Path], *, overwrite: bool) -> None
         raise UserError(f"The scores would overwrite {path}, which they are made from. Choose another --out.")
     if path.exists() and not overwrite:
         raise UserError(f"{path} exists. Choose another --out, or replace it with --overwrite.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryDirectory(dir=path.parent).cleanup()
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from error
+    check_writable(path)
 
 
 def write_scores(scores: pd.DataFrame, path: Path) -> None:

@@ -1,6 +1,7 @@
 """Running tasks on all cores or on a cluster, and keeping each result as it arrives."""
 
 import logging
+import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -25,6 +26,9 @@ Task = Callable[[], Mapping[str, Any]]
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 _BYTES_PER_WORKER = 2 * 10**9
+# By default glibc hands each large array back to the system, and training spends a fifth of its time
+# faulting the same pages in again. Only new processes read these.
+_WORKER_ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 
 
 def worker_count(jobs: int | None) -> int:
@@ -46,6 +50,7 @@ def run_tasks(
     """Run tasks that give `results` results in all, and `keep` each task's as it finishes."""
     if not results:
         return
+    os.environ.update(_WORKER_ENVIRONMENT | dict(os.environ))
     with (
         parallel_config(backend="dask")
         if is_on_cluster()

@@ -6,6 +6,7 @@ from sklearn.base import clone
 from aes_models.errors import ScorerError
 from aes_models.registry import SCORERS, make_scorer
 from aes_models.scorer import Dev
+from aes_models.text import shared
 from aes_models.text.analysis import Analysis, feature_matrix
 from pipeline.conformance import check_scorer
 from pipeline.profiles import PROFILES
@@ -45,6 +46,25 @@ def test_the_paper_profile_learns(small, name, essays):
 def test_one_score_for_every_training_essay_is_predicted_back(small, name, essays):
     predictions = small(name).fit(essays[0][:20], np.full(20, 3.0)).predict(essays[0][20:25])
     assert np.allclose(predictions, 3, atol=0.11)
+
+
+@pytest.mark.parametrize("name", SCORERS)
+def test_a_fit_holds_the_text_work_of_few_essays_at_a_time(small, name, essays, monkeypatch):
+    scorer, asked = small(name), []
+    known = shared.Texts(essays[0]).remembering(scorer.representations()).shared
+    counting = {kind: lambda some, kind=kind: asked.append(len(some)) or known[kind](some) for kind in known}
+    texts = shared.Texts(essays[0], counting)
+
+    def predictions():
+        return clone(scorer).fit(shared.take(texts, range(45)), essays[1][:45]).predict(texts)
+
+    at_once = predictions()
+    monkeypatch.setattr(shared, "_ESSAYS_AT_ONCE", 7)
+    monkeypatch.setattr("aes_models.neural.word_vectors._ESSAYS_AT_ONCE", 7)
+    assert np.array_equal(predictions(), at_once)
+    asked.clear()
+    monkeypatch.setattr(shared, "_MOST_IN_SAMPLE", 30)
+    assert np.corrcoef(predictions(), at_once)[0, 1] > 0.95 and max(asked) <= 30
 
 
 @pytest.mark.parametrize("fine_tune", [False, True])

@@ -79,7 +79,7 @@ def test_dvc_reruns_what_changed_and_nothing_else(project, cli):
     by_cv, by_dvc = (pd.read_csv(f"{out}/scores.csv").drop(columns="method") for out in ("by_cv", "results"))
     assert by_cv.equals(by_dvc)
 
-    assert "integrate@gmfrm" in (stale := stale_after_editing("stan/include/functions.stan"))
+    assert "integrate@gmfrm" in (stale := stale_after_editing("stan/include/regression_functions.stan"))
     assert "train@ease_blrr" not in stale
     assert "train@ease_blrr" in stale_after_editing("aes_models/text/tokens.py")
     assert stale_after_editing("examples/length_and_words.py") == {"plugin@mine"}
@@ -93,16 +93,10 @@ def test_dvc_says_where_to_get_missing_data(project):
     assert done.returncode and "(data.essays in params.yaml) is missing. Download" in done.stderr
 
 
-def test_a_new_project_runs_at_once(project, cli, tmp_path, monkeypatch):
+def test_a_new_project_needs_an_empty_folder(cli, tmp_path):
+    pytest.importorskip("dvc")
+    assert cli("init", tmp_path)[0] == 0 and (tmp_path / "dvc.yaml").exists()
     assert "is not empty" in cli("init", tmp_path)[1]
-    assert cli("init", "new")[0] == 0
-    monkeypatch.chdir("new")
-    written = yaml.safe_load(Path("params.yaml").read_text())
-    small = {key: project[key] for key in ("jobs", "plugins")} | {"scorers": {}, "methods": {"mean": {}}}
-    Path("params.yaml").write_text(yaml.safe_dump(written | small))
-    assert stages_run("repro")[-1] == "evaluate"
-    assert "essays are synthetic" in Path("results/qwk.md").read_text()
-    assert stages_run("repro") == ["code"]
 
 
 def test_a_profile_leaves_out_scorers_that_are_listed(project, cli):

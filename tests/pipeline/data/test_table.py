@@ -1,3 +1,4 @@
+import os
 import unicodedata
 
 import pandas as pd
@@ -49,6 +50,26 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_reads_as_the_clean_file(read, form):
     assert read(FORMS[form]) == (IDS, TEXTS, SCORES)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_size_of_the_blocks_that_are_read_changes_nothing(read, form, monkeypatch):
+    monkeypatch.setattr(files, "_BLOCK", 3)
+    monkeypatch.setattr("pipeline.data.table._ROWS_AT_ONCE", 1)
+    assert read(FORMS[form]) == (IDS, TEXTS, SCORES)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+def test_the_encoding_may_show_in_the_last_row_alone(read, encoding):
+    last = "Café" if encoding == "cp1252" else "Café 한글 😊"
+    rows = "".join(f"{number},{'word ' * 400},1\n" for number in range(1_000))
+    assert read(f"essay_id,text,score\n{rows}x,{last},2\n".encode(encoding))[1][-1] == last
+
+
+def test_a_pipe_is_refused_unread(tmp_path):
+    os.mkfifo(tmp_path / "essays.csv")
+    with pytest.raises(UserError, match="is a pipe"):
+        contents(tmp_path / "essays.csv")
 
 
 def test_parquet_and_json_lines(tmp_path, read):

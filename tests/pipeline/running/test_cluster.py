@@ -8,12 +8,17 @@ from pathlib import Path
 
 import pytest
 
-# On the worker that has DOOMED set, the second fit kills the process.
+from pipeline.data.synthetic import write_synthetic_corpus
+from pipeline.running.store import Store
+
+# On the worker that has DOOMED set, the second fit kills the process, as does a long run of predictions.
 PLUGIN = """
 import os, signal
 import numpy as np
 
 class Length:
+    predicted = 0
+
     def fit(self, texts, scores):
         if os.environ.get("DOOMED"):
             if os.path.exists("fitted"):
@@ -22,6 +27,9 @@ class Length:
         self.line_ = np.polyfit([len(text) for text in texts], scores, 1)
 
     def predict(self, texts):
+        Length.predicted += len(texts) == 1
+        if os.environ.get("DOOMED") and Length.predicted > 8:
+            os.kill(os.getpid(), signal.SIGKILL)
         return np.polyval(self.line_, [len(text) for text in texts])
 """
 
@@ -79,13 +87,28 @@ def test_a_cluster_gives_the_local_scores_though_a_worker_dies(
         "2,3",
     ]
 
-    assert cli(*command, "--out", "far", "--scheduler", address)[0] == 0
+    with monkeypatch.context() as far:
+        far.setattr(
+            Store, "__reduce__", lambda _: pytest.fail("No worker can reach this cache."), raising=False
+        )
+        assert cli(*command, "--out", "far", "--scheduler", address)[0] == 0
     assert doomed.poll() == -9
     assert cli("cache", "--clear")[0] == cli(*command, "--out", "near", "--jobs", "1")[0] == 0
     for name in ("scores.csv", "predictions.csv"):
         assert Path("far", name).read_bytes() == Path("near", name).read_bytes()
 
+    write_synthetic_corpus(Path("scored.csv"), essays_per_prompt=100)
+    scorers = ["--scorers", "length.py,ease_blrr"]
+    assert (
+        cli("train", "scored.csv", "--prompts", 1, *scorers, "--out", "model", "--scheduler", address)[0] == 0
+    )
+    doomed, scoring = worker("third", DOOMED="1"), ["score", "model", "scored.csv", *scorers]
+    assert cli(*scoring, "--out", "far.csv", "--scheduler", address)[0] == 0
+    assert doomed.poll() == -9
+    assert cli("cache", "--clear")[0] == cli(*scoring, "--out", "near.csv", "--jobs", 1)[0] == 0
+    assert Path("far.csv").read_bytes() == Path("near.csv").read_bytes()
+
     monkeypatch.setattr("pipeline.running.cluster.all_code", lambda: "another release")
     assert "lacks this version" in cli(*command, "--out", "far", "--scheduler", address)[1]
-    worker("third", threads=2)
+    worker("fourth", threads=2)
     assert "--nthreads 1" in cli(*command, "--out", "far", "--scheduler", address)[1]

@@ -1,10 +1,8 @@
 int<lower=2> n_categories;
-int<lower=1> n_items;
 int<lower=1> n_raters;
 
-// A cell is a rater on an item.
+// A cell is a rater who has ratings.
 int<lower=1> n_cells;
-array[n_cells] int<lower=1, upper=n_items> cell_item;
 array[n_cells] int<lower=1, upper=n_raters> cell_rater;
 array[n_cells] vector<lower=0>[n_categories] tally;  // how often each score was given
 
@@ -16,10 +14,9 @@ array[n_entries] int<lower=1, upper=n_cells> cell;
 vector<lower=0, upper=n_categories - 1>[n_entries] score;
 array[n_patterns] int<lower=1> design;  // numbered in order of first appearance
 
-// Quadrature over a standard normal theta.
+// The values of theta to integrate over.
 int<lower=2> n_nodes;
 vector[n_nodes] nodes;
-vector[n_nodes] log_weights;
 
 real<lower=0> step_span_sd;
 real<lower=0> step_roughness;

@@ -1,0 +1,93 @@
+import os
+import resource
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+
+@pytest.fixture
+def command(synthetic_essays):
+    return [
+        "cv",
+        synthetic_essays,
+        "--scorers",
+        "ease_blrr",
+        "--methods",
+        "mfrm",
+        "--prompts",
+        "2",
+        "--jobs",
+        "1",
+    ]
+
+
+@pytest.fixture
+def expected(cli, command, empty_cache, tmp_path):
+    """The scores of an undisturbed run. The cache is empty again."""
+    assert cli(*command, "--out", tmp_path / "calm")[0] == cli("cache", "--clear")[0] == 0
+    return (tmp_path / "calm" / "scores.csv").read_bytes()
+
+
+@contextmanager
+def room_for(n_bytes):
+    """No file can grow past this size, as on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize(
+    ("room", "is_warm", "message"),
+    [
+        (3_000, False, "Cannot write"),
+        (200_000, False, "Cannot use the cache"),
+        (30_000, True, "report.html: File too large"),
+    ],
+)
+def test_a_full_disk_is_named_and_the_rerun_is_right(
+    cli, command, expected, tmp_path, room, is_warm, message
+):
+    if is_warm:
+        cli(*command, "--out", tmp_path / "warm")
+    with room_for(room):
+        code, printed = cli(*command, "--out", tmp_path / "out")
+    assert code == 1 and message in printed and not list(tmp_path.rglob("*.partial*"))
+    assert cli(*command, "--out", tmp_path / "out")[0] == 0
+    assert (tmp_path / "out" / "scores.csv").read_bytes() == expected
+
+
+def test_stan_s_output_is_not_trusted_on_a_full_disk(cli, tmp_path):
+    (ratings := tmp_path / "ratings.csv").write_text("essay_id,rater,score\n1,a,1\n1,b,2\n2,a,2\n2,b,3\n")
+    with room_for(50_000):
+        assert (
+            "Stan cannot write in" in cli("raters", ratings, "--model", "mfrm", "--out", tmp_path / "out")[1]
+        )
+
+
+def start(command, out, **variables):
+    return subprocess.Popen(
+        [sys.executable, "-m", "pipeline.cli", *command, "--out", out], env=os.environ | variables
+    )
+
+
+def test_two_commands_share_a_cache(command, expected, tmp_path):
+    runs = {name: start(command, tmp_path / name) for name in ("first", "second")}
+    for name, run in runs.items():
+        assert run.wait() == 0 and (tmp_path / name / "scores.csv").read_bytes() == expected
+
+
+def test_a_terminated_run_leaves_no_essay_behind(command, empty_cache, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    with start(command, tmp_path / "out", TMPDIR=str(temporary)) as run:
+        while not (tmp_path / "out").exists():
+            assert run.poll() is None
+            time.sleep(0.02)
+        assert list(temporary.rglob("essays.parquet"))
+        run.terminate()
+    assert run.returncode and not list(temporary.rglob("*.parquet"))
