@@ -105,6 +105,11 @@ def test_an_open_quote_never_swallows_rows(read, rest):
         read('essay_id,text,score\n0,"two\nlines",0\n1,"one,1\n' + rest)
 
 
+def test_a_dated_letter_is_no_pair_of_rows(read):
+    letter = "Dear Principal,\nThank you. May\n20, 2018"
+    assert read(f'essay_id,text,score\n1,"{letter}",3\n') == (["1"], [letter], [3])
+
+
 def test_a_tsv_written_without_quoting_keeps_its_rows(read):
     rows = 'essay_id\ttext\tscore\n1\t"Stop," he said.\t1\n2\tShe said "no"\t2\n'
     assert read(rows) == (["1", "2"], ['"Stop," he said.', 'She said "no"'], [1, 2])
