@@ -82,11 +82,12 @@ def _without_prose(stream: Rows, columns: Columns, texts: Spool) -> Iterator[Row
     """The essays go to `texts`. Other prose, such as the task in every row, is cut short."""
     header = header_of(stream)
     place_of = list(header.cells.columns).index
-    whole = {place_of(name) for name in (id_column(header, columns), prompt_column(header, columns)) if name}
     essay = place_of(text_column(header, columns))
+    names = filter(None, [id_column(header, columns), prompt_column(header, columns)])
+    room: dict[int, int | None] = {essay: 0, **dict.fromkeys(map(place_of, names))}
     for number, cells in stream.body:
         texts.append(cells[essay] if essay < len(cells) else "")
-        yield number, [cell if place in whole else cell[:_LONGEST_CODE] for place, cell in enumerate(cells)]
+        yield number, [cell[: room.get(place, _LONGEST_CODE)] for place, cell in enumerate(cells)]
 
 
 def _described(table: Table, texts: Spool, columns: Columns, *, with_people: bool) -> NewEssays:

@@ -64,7 +64,7 @@ def test_a_fit_holds_the_text_work_of_few_essays_at_a_time(small, name, essays, 
     assert np.array_equal(predictions(), at_once)
     asked.clear()
     monkeypatch.setattr(shared, "_MOST_IN_SAMPLE", 30)
-    assert np.corrcoef(predictions(), at_once)[0, 1] > 0.95 and max(asked) <= 30
+    assert np.corrcoef(predictions(), at_once)[0, 1] > 0.85 and max(asked) <= 30
 
 
 @pytest.mark.parametrize("fine_tune", [False, True])

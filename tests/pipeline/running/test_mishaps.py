@@ -43,18 +43,17 @@ def room_for(n_bytes):
 
 
 @pytest.mark.parametrize(
-    ("room", "is_warm", "message"),
+    ("room", "message"),
     [
-        (3_000, False, "Cannot write"),
-        (200_000, False, "Cannot use the cache"),
-        (30_000, True, "report.html: File too large"),
+        (3_000, "Cannot write"),
+        (200_000, "Cannot use the cache"),
+        (None, "report.html: File too large"),
     ],
 )
-def test_a_full_disk_is_named_and_the_rerun_is_right(
-    cli, command, expected, tmp_path, room, is_warm, message
-):
-    if is_warm:
+def test_a_full_disk_is_named_and_the_rerun_is_right(cli, command, expected, tmp_path, room, message):
+    if room is None:  # enough for all but the last file
         cli(*command, "--out", tmp_path / "warm")
+        room = (tmp_path / "warm" / "report.html").stat().st_size - 1_000
     with room_for(room):
         code, printed = cli(*command, "--out", tmp_path / "out")
     assert code == 1 and message in printed and not list(tmp_path.rglob("*.partial*"))
