@@ -43,9 +43,8 @@ stages:
         - pipeline/running
         - pipeline/stages/cached_fits.py
         - pipeline/stages/fitting.py
-        - pipeline/stages/languages.py
-        - pipeline/stages/targets.py
-        - pipeline/stages/train.py
+        - pipeline/fitting/languages.py
+          - pipeline/stages/train.py
         - pipeline/stages/workspace.py
         - pipeline/logbook.py
       outs:
@@ -69,7 +68,7 @@ stages:
         - pipeline/running
         - pipeline/stages/cached_fits.py
         - pipeline/stages/fitting.py
-        - pipeline/stages/languages.py
+        - pipeline/fitting/languages.py
         - pipeline/stages/train.py
         - pipeline/stages/workspace.py
         - pipeline/logbook.py
@@ -116,13 +115,16 @@ stages:
       - work/logs
       - aes_models
       - irt
+      - pipeline/cli/stages.py
+      - pipeline/csv_file.py
       - pipeline/data
+      - pipeline/escaping.py
       - pipeline/evaluation
       - pipeline/running
       - pipeline/report
       - pipeline/stages/evaluate.py
       - pipeline/stages/features.py
-      - pipeline/stages/languages.py
+      - pipeline/fitting/languages.py
       - pipeline/stages/workspace.py
       - pipeline/logbook.py
     outs:

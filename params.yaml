@@ -3,7 +3,7 @@
 
 profile: cpu  # quick, cpu or paper
 seed: 0
-jobs:  # worker processes; empty is one per core
+jobs:  # worker processes; empty is one per core, as far as memory goes
 target: ratings  # what scorers learn: the mean of the individual `ratings` where given, or the `score`
 language: auto  # english, or other to leave out the English-only features
 

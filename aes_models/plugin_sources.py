@@ -54,6 +54,9 @@ class InFile:
         sys.modules[module.__name__] = module  # Another file of the same name may have been run since.
         return module
 
+    def as_it_is_now(self) -> "InFile":
+        return InFile(self.path, self.name, self._code())
+
     def version(self) -> str:
         return _fingerprint([self._code()])
 

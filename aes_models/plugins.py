@@ -52,9 +52,13 @@ class Plugin(Scorer):
         return sorted({*asked, *ours}, key=repr)
 
     def version(self) -> str:
+        return f"{self.source.version()} {self.own_version()}"
+
+    def own_version(self) -> str:
+        """What the author says of whatever else it reads."""
         with blamed("version"):
             own = getattr(self.build(), "version", "")
-            return f"{self.source.version()} {own() if callable(own) else own}"
+            return str(own() if callable(own) else own)
 
     def wants_gpu(self) -> bool:
         own = getattr(self.build(), "wants_gpu", False)

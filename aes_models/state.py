@@ -4,7 +4,7 @@ The names in a state are part of the saved-model format: docs/saved-models.md.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Protocol, Self
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -12,15 +12,6 @@ from numpy.typing import NDArray
 
 # By name: arrays, numbers, or further states.
 State = Mapping[str, Any]
-
-
-class Storable(Protocol):
-    """A scorer that can be saved without pickle."""
-
-    def state(self) -> State: ...
-
-    def restore(self, state: State) -> Self:
-        """Make an unfitted scorer, with the settings of the one that gave `state`, predict as that did."""
 
 
 def to_bytes(state: State) -> bytes:

@@ -13,6 +13,7 @@ from statistics import median
 
 import pandas as pd
 import yaml
+from joblib.executor import get_memmapping_executor
 
 from benchmarks.measuring import AES_IRT, cost_of, in_empty_folder, print_table, timed
 from benchmarks.raters.measuring import as_table
@@ -34,6 +35,7 @@ Times = Iterator[tuple[str, str, float]]  # what, through which interface, and i
 
 def cold(work: Callable[[], object]) -> float:
     shutil.rmtree(store_folder(), ignore_errors=True)
+    get_memmapping_executor(2).shutdown(wait=True)  # so that Python's calls start their workers too
     return timed(work)[1]
 
 

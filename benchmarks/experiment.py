@@ -29,11 +29,11 @@ from benchmarks.raters.nuts import cell_ratings, textbook_sampler
 from irt.priors import FacetsPriors, HrmPriors
 from pipeline.data.corpus import load_corpus
 from pipeline.data.settings import DataSettings
+from pipeline.fitting.fit import Fit
 from pipeline.report.background import Background
 from pipeline.running.text_work import TextWork
 from pipeline.settings import Settings
 from pipeline.stages.evaluate import evaluate, export_predictions
-from pipeline.stages.fitting import Fit
 from pipeline.stages.integrate import integrate
 from pipeline.stages.prepare import prepare
 from pipeline.stages.train import train
@@ -83,12 +83,10 @@ def plain_cell(cell: pd.DataFrame) -> Counter[str]:
     seconds[ENCODING] = ENCODED_ONE_IN * plain_encoding(texts[::ENCODED_ONE_IN])
     longest = max(map(len, Tokens().of(texts)))
     for name, scorer in SCORERS.items():
-        # A scorer's networks take equally long, so one stands for all.
-        repeats = getattr(scorer, "networks", 1)
-        own = clone(scorer).set_params(networks=1, precision="float32") if repeats > 1 else scorer
+        own = clone(scorer).set_params(precision="float32") if stage_of(scorer) == RECURRENT else scorer
         fit = Fit(name, own, texts, cell["split"].to_numpy(str), cell["human"].to_numpy(float), None)
         with patch("aes_models.recurrent.padded_length", return_value=longest):
-            seconds[stage_of(scorer)] += repeats * timed(fit)[1]
+            seconds[stage_of(scorer)] += timed(fit)[1]
     return seconds
 
 

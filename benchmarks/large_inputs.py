@@ -40,7 +40,11 @@ def rows(ellipse: Path) -> Iterator[list[str]]:
         yield row("`train --profile quick`", size, f"train {size}.csv --profile quick --out quick{size}")
     texts = load_corpus(DataSettings(essays=Path(f"{SIZES[-1]}.csv")), seed=0).essays["text"]
     cache_random_states(texts.tolist())
-    yield row("`train`, the neural scorers", SIZES[-1], f"train {SIZES[-1]}.csv {NEURAL} --out neural")
+    yield row(
+        "`train`, the neural scorers: one epoch, random states",
+        SIZES[-1],
+        f"train {SIZES[-1]}.csv {NEURAL} --out neural",
+    )
     for size in SIZES:
         yield row(
             "`score`, with a `quick` model", size, f"score quick{SIZES[0]} {size}.csv --out {size}s.csv"

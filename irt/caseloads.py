@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from irt.errors import SizeError
-from irt.layout import scaled_rows
+from irt.layout import indicators, scaled_rows
 from irt.ratings import Ratings
-from irt.shared_examinees import indicators
 
 MAX_RATERS, MAX_CELLS = 500, 20_000
 _GROUP_MEAN_SD = 0.02

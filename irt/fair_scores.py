@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irt.connectivity import examinee_groups
+from irt.layout import indicators
 from irt.parameters import Facets, Hrm
 from irt.probabilities import (
     ThetaPosterior,
@@ -17,7 +18,6 @@ from irt.probabilities import (
 )
 from irt.quadrature import Grid
 from irt.ratings import Ratings
-from irt.shared_examinees import indicators
 
 _ENTRIES_AT_ONCE = 2**20
 

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from irt import laplace
+from irt.convergence import complaint, diagnose
 from irt.errors import ConvergenceError, SizeError
-from irt.estimation import MODE_FAILURE, Run, check_grid, complaint, diagnose, fine_enough, stan_run
 from irt.fit import Draws, Parameters, Quantities, RaterFit, SamplerDiagnostics
 from irt.model import Model
 from irt.nuts import Nuts
-from irt.quadrature import Grid
+from irt.quadrature import GROWTH, Grid, check_grid, fine_enough
+from irt.stan_run import MODE_FAILURE, Run, stan_run
 
-GROWTH = 1.5  # from one grid to the next
 MAX_DISTANCE = 0.1  # from any parameter to the mode on the next finer grid, in standard errors
 _COARSEST = Grid(25)
 _MAX_SEARCHES = 10

@@ -90,7 +90,7 @@ def hrm_model(ratings: Ratings, priors: HrmPriors, anchor: Hrm | None = None) ->
         raters = np.flatnonzero(is_on_plateau(Hrm(**estimates), ratings, grid))
         raters = raters[raters >= (len(anchor.shift) if anchor else 0)]
         places = np.array([layout[name][raters].indices for name in ("shift", "log_scale")], np.int64)
-        return Plateaus(places, np.log(ratings.cell_counts().sum(axis=0)[raters]))
+        return Plateaus(places, np.log(ratings.rater_counts()[raters]))
 
     # Where the ends of the scale go unused, moving all ideal ratings up and all shifts down changes nothing.
     tie = np.full((int(anchor is None), ratings.n_raters), 1 / ratings.n_raters / priors.mean_shift_sd)

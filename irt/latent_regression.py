@@ -38,7 +38,7 @@ def fit_latent_regression(
 
 def regression_problem(
     covariates: NDArray[np.float64], ratings: Ratings, priors: RegressionPriors
-) -> Problem[LatentRegression]:
+) -> Problem:
     """The covariates and ratings laid out for `latent_regression.stan`."""
     if ratings.n_items != 1 or len(covariates) != ratings.n_examinees or not np.isfinite(covariates).all():
         raise ValueError("Give ratings of one item, and a row of finite covariates for each examinee.")
@@ -72,7 +72,6 @@ def regression_problem(
         )
 
     return Problem(
-        program="latent_regression",
         data={
             **data,
             **asdict(priors),
@@ -93,7 +92,7 @@ def regression_problem(
             "free_residual_sd": np.full(int(rated_twice), residual_sd),
             "severity": start.location,
             "consistency": np.minimum(start.slope, priors.max_consistency / 2),
-            "steps": start.steps,
+            "steps": start.steps_for(np.full(ratings.n_raters, ratings.n_categories)),
             "popularity": np.zeros((ratings.n_raters, ratings.n_categories)),
         },
         read=read,
@@ -123,10 +122,8 @@ def _read_raters(values: Variables) -> Facets:
     favour = np.diff(values["popularity"], axis=1) / values["consistency"][:, None]
     thresholds = values["severity"][:, None] + values["steps"] - favour
     severity = thresholds.mean(axis=1)
-    return Facets(
+    return Facets.on_one_item(
         severity=severity,
         consistency=values["consistency"],
         steps=thresholds - severity[:, None],
-        difficulty=np.zeros(1),
-        discrimination=np.ones(1),
     )

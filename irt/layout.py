@@ -74,6 +74,11 @@ def identity(n: int) -> csr_array:
     return sparse.eye_array(n, format="csr")
 
 
+def indicators(labels: NDArray[np.int64], n_labels: int) -> csr_array:
+    """(len(labels), n_labels), with a 1 in each row."""
+    return csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)), (len(labels), n_labels))
+
+
 def scaled_rows(factors: NDArray[np.float64], matrix: csr_array) -> csr_array:
     data = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
     return csr_array((data, matrix.indices, matrix.indptr), matrix.shape)

@@ -1,6 +1,7 @@
 """The models' parameters, as plain arrays. Simulators take them and fits return them."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,18 @@ class Facets:
     discrimination: NDArray[np.float64]  # (items,): multiplies to 1; 1 in MFRM
     theta_sd: float = 1.0  # 1 in g-MFRM, unless anchored
     theta_mean: float = 0.0  # 0 unless anchored
+
+    @classmethod
+    def on_one_item(
+        cls, *, severity: NDArray[np.float64], consistency: NDArray[np.float64], steps: NDArray[np.float64]
+    ) -> Self:
+        return cls(
+            severity=severity,
+            consistency=consistency,
+            steps=steps,
+            difficulty=np.zeros(1),
+            discrimination=np.ones(1),
+        )
 
     @property
     def cell_steps(self) -> NDArray[np.float64]:

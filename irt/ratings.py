@@ -71,6 +71,9 @@ class Ratings:
         """(items,): the factor that makes each item's scale as long as the longest."""
         return (self.n_categories - 1) / (self.categories - 1)
 
+    def rater_counts(self) -> NDArray[np.int64]:
+        return np.bincount(self.rater, minlength=self.n_raters)
+
     def cell_counts(self) -> NDArray[np.int64]:
         """(items, raters): the numbers of ratings."""
         cell = self.item * self.n_raters + self.rater

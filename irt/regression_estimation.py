@@ -2,41 +2,43 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any
 
 import cmdstanpy
 import numpy as np
 from numpy.typing import NDArray
 
+from irt.convergence import complaint, diagnose
 from irt.errors import ConvergenceError
-from irt.estimation import MODE_FAILURE, Run, complaint, diagnose, fine_enough, stan_run
-from irt.fit import Fit, Parameters, SamplerDiagnostics
+from irt.fit import Fit, SamplerDiagnostics
 from irt.nuts import Nuts
+from irt.parameters import LatentRegression
 from irt.probabilities import ThetaPosterior
-from irt.quadrature import Grid
+from irt.quadrature import Grid, fine_enough
+from irt.stan_run import MODE_FAILURE, Run, stan_run
 
 Variables = Mapping[str, NDArray[np.float64]]
 
+PROGRAM = "latent_regression"
 _OPTIMISER_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
-class Problem(Generic[Parameters]):
-    """A Stan program with its data, and the NumPy side of the same model."""
+class Problem:
+    """The Stan program's data, and the NumPy side of the same model."""
 
-    program: str
     data: Mapping[str, Any]  # all but the grid
     start: Variables
-    read: Callable[[Variables], Parameters]
-    posterior: Callable[[Parameters, Grid], ThetaPosterior]
+    read: Callable[[Variables], LatentRegression]
+    posterior: Callable[[LatentRegression, Grid], ThetaPosterior]
 
     def data_on(self, grid: Grid) -> dict[str, Any]:
         return {**self.data, "n_nodes": grid.n_nodes, "nodes": grid.nodes}
 
 
-def estimate(problem: Problem[Parameters], nuts: Nuts | None, seed: int) -> Fit[Parameters]:
+def estimate(problem: Problem, nuts: Nuts | None, seed: int) -> Fit[LatentRegression]:
     """Find the mode, on finer grids until one is fine enough; then sample if `nuts` is given."""
-    with stan_run(problem.program, seed) as run:
+    with stan_run(PROGRAM, seed) as run:
         values = problem.start
         grid = _next_grid(problem, values, Grid())
         while True:
@@ -54,7 +56,7 @@ def estimate(problem: Problem[Parameters], nuts: Nuts | None, seed: int) -> Fit[
     return Fit(problem.read(values), grid, diagnostics)
 
 
-def _next_grid(problem: Problem[Parameters], values: Variables, grid: Grid) -> Grid:
+def _next_grid(problem: Problem, values: Variables, grid: Grid) -> Grid:
     parameters = problem.read(values)
     return fine_enough(lambda on: problem.posterior(parameters, on).log_likelihood, grid, growth=2, most=4)
 
@@ -86,7 +88,7 @@ def _sample(
     is_parameter = [not name.endswith("__") for name in sample.column_names]
     found = diagnose(sample.draws().T[is_parameter], float(sample.method_variables()["divergent__"].mean()))
     if problem := complaint(found):
-        raise ConvergenceError(problem)
+        raise ConvergenceError(f"{problem} Against divergences, raise target_acceptance.")
     return {name: draws.mean(axis=0) for name, draws in sample.stan_variables().items()}, found
 
 

@@ -6,12 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from irt.estimation import fine_enough
 from irt.fit import RaterFit
-from irt.fitting import GROWTH
 from irt.parameters import Facets, Hrm
 from irt.probabilities import ThetaPosterior, theta_posterior
-from irt.quadrature import Grid
+from irt.quadrature import GROWTH, Grid, fine_enough
 from irt.ratings import Ratings
 
 Known = TypeVar("Known", bound=Facets | Hrm)

@@ -16,6 +16,7 @@ from scipy.special import chdtri
 
 from irt.errors import ConvergenceError
 from irt.laplace import covariance_root
+from irt.layout import indicators
 from irt.ratings import Ratings
 
 _RIDGE = 0.02  # in ratings: keeps the effects that nothing identifies finite
@@ -67,11 +68,6 @@ class SharedEvidence:
             deviations_if_random=np.pad(root_if_random[:n_free] * error**0.5, held),
             is_beyond_chance=bool(effects @ (shared @ effects) / error > critical),
         )
-
-
-def indicators(labels: NDArray[np.int64], n_labels: int) -> csr_array:
-    """(len(labels), n_labels), with a 1 in each row."""
-    return csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)), (len(labels), n_labels))
 
 
 def _error_variances(

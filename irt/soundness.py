@@ -43,7 +43,7 @@ def expected_slips(model: Hrm, ratings: Ratings, grid: Grid) -> NDArray[np.float
 
 
 def is_near_perfect(model: Hrm, ratings: Ratings, grid: Grid) -> NDArray[np.bool_]:
-    return expected_slips(model, ratings, grid).sum(axis=0) < NEAR_PERFECT * ratings.cell_counts().sum(axis=0)
+    return expected_slips(model, ratings, grid).sum(axis=0) < NEAR_PERFECT * ratings.rater_counts()
 
 
 def defies_laplace(model: Hrm, ratings: Ratings, grid: Grid) -> NDArray[np.bool_]:
@@ -57,5 +57,5 @@ def defies_laplace(model: Hrm, ratings: Ratings, grid: Grid) -> NDArray[np.bool_
 
 def is_on_plateau(model: Hrm, ratings: Ratings, grid: Grid) -> NDArray[np.bool_]:
     """Those on a plateau whose shift cannot reach half a category, where half of their scores would slip."""
-    n, slips = ratings.cell_counts().sum(axis=0), expected_slips(model, ratings, grid)
+    n, slips = ratings.rater_counts(), expected_slips(model, ratings, grid)
     return (slips.min(axis=0) < MIN_SLIPS) & (n >= 40) & (slips.sum(axis=0) < n / 5)

@@ -26,13 +26,8 @@ class Start:
     def location(self) -> NDArray[np.float64]:
         return ((self.n_categories - 1) / 2 - self.mean_score) / self._gain
 
-    @property
-    def steps(self) -> NDArray[np.float64]:
-        """(groups, categories - 1): evenly spaced, summing to 0."""
-        return (np.arange(1, self.n_categories) - self.n_categories / 2) / self._gain[:, None]
-
     def steps_for(self, n_categories: NDArray[np.int64]) -> NDArray[np.float64]:
-        """As `steps`, over the same range of theta, for groups whose scales have these lengths."""
+        """(groups, categories - 1): even steps over one range of theta, for scales of these lengths."""
         lengths = n_categories[:, None]
         stretch = (self.n_categories - 1) / (lengths - 1)
         return stretch * (np.arange(1, self.n_categories) - lengths / 2) / self._gain[:, None]

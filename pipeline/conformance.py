@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from aes_models.errors import ScorerError
 from aes_models.plugins import Plugin
@@ -20,6 +19,7 @@ from aes_models.text.shared import Texts, take
 from pipeline.data.synthetic import write_synthetic_corpus
 from pipeline.deployment.kept_fit import to_bytes
 from pipeline.deployment.stored_plugins import plugin_from
+from pipeline.fitting.fit import fit_extras
 from pipeline.integration.signal import correlations
 
 _TRAIN, _DEV, _TEST = range(90), range(90, 120), range(120, 150)
@@ -111,8 +111,7 @@ class _Trial:
         return ends[0] != ends[1]
 
     def _fit(self, scores: NDArray[np.float64]) -> Any:
-        offered = {"dev": Dev(take(self.texts, _DEV), scores[_DEV]), "prompt_text": None}
-        asked = {name: value for name, value in offered.items() if has_fit_parameter(self.scorer, name)}
+        asked = fit_extras(self.scorer, Dev(take(self.texts, _DEV), scores[_DEV]), None)
         return clone(self.scorer).fit(take(self.texts, _TRAIN), scores[_TRAIN], **asked)
 
     def _same(self, first: NDArray[np.float64], second: NDArray[np.float64]) -> bool:

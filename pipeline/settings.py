@@ -59,7 +59,7 @@ class Settings(BaseModel):
 
     profile: Profile = "cpu"
     seed: int = Field(default=0, ge=0, lt=2**31)
-    jobs: PositiveInt | None = None  # None: every core
+    jobs: PositiveInt | None = None  # None: as many as cores and memory allow
     target: Literal["ratings", "score"] = "ratings"
     language: Literal["auto", "english", "other"] = "auto"
     scorers: Overrides = Field(default_factory=lambda given: as_they_are(PROFILES[given["profile"]]))

@@ -39,6 +39,9 @@ class EncoderStates(Representation[NDArray[np.float16]]):
     def wants_gpu(self) -> bool:
         return self.device != "cpu"
 
+    def is_slow(self) -> bool:
+        return True
+
     @torch.inference_mode()
     def compute(self, text: str) -> NDArray[np.float16]:
         model = _frozen_encoder(self.encoder, self.layers, self.dtype, self.device)

@@ -1,7 +1,7 @@
 """BERT+F as Uto, Xie and Ueno (2020) train it: the whole encoder, under one linear layer."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -44,7 +44,7 @@ class FineTuned:
     device: str
     learning_rate: float
     schedule: training.Schedule
-    analysis: Analysis = field(default_factory=Analysis)
+    analysis: Analysis
 
     def fit(self, texts: Sequence[str], scores: NDArray[np.float64], dev: Dev | None) -> Self:
         self.scaler_ = ClippedScaler().fit(self.analysis.features_of(texts))

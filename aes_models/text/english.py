@@ -38,6 +38,10 @@ def is_in_dictionary(word: str) -> bool:
     return word in _speller()
 
 
+def share_of_running_text(word: str) -> float:
+    return _speller().word_usage_frequency(word)
+
+
 def without_dictionary(word: str) -> Word:
     """Stands in for `look_up` in other languages. A word's opening letters serve as its stem."""
     return Word(misspelt=False, stem=word[:5], lemma=word, syllables=1, rarity=math.nan, is_stop_word=False)
@@ -52,7 +56,7 @@ def look_up(word: str) -> Word:
     # Sorted, because the library breaks ties in the order of a set, which differs between processes.
     candidates = sorted(speller.candidates(bare) or ()) if misspelt else []
     corrected = max(candidates, key=speller.__getitem__, default=bare)
-    share = speller.word_usage_frequency(corrected)
+    share = share_of_running_text(corrected)
     return Word(
         misspelt=misspelt,
         stem=_stemmer().stemWord(corrected),

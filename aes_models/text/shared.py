@@ -29,6 +29,10 @@ class Representation(ABC, Generic[Value]):
     def wants_gpu(self) -> bool:
         return False
 
+    def is_slow(self) -> bool:
+        """If so, it is worth keeping even for essays that are only scored."""
+        return False
+
     def of(self, texts: Iterable[str]) -> list[Value]:
         """One value per text: looked up if the texts know where, or else computed now."""
         if isinstance(texts, Texts) and self in texts.shared:

@@ -14,7 +14,7 @@ from benchmarks.measuring import cpu_timed, print_table
 from benchmarks.raters.measuring import parser, study_of
 from benchmarks.raters.patz import TRUTH
 from benchmarks.raters.uto import AUTHORS_PRIORS
-from irt.estimation import mixing
+from irt.convergence import mixing
 from irt.facets import fit_gmfrm
 from irt.hrm import fit_hrm
 from irt.nuts import Nuts

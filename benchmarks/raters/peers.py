@@ -74,7 +74,7 @@ def agreement(data: Path, rscript: str, name: str) -> list[str]:
     study = study_of(data, name)
     ours, theirs = study.fit("mfrm", tam_steps(study)).parameters, run_peer(rscript, "tam.exact", study)
     gap = ours.severity - theirs.filter(like="r0").sort_index().to_numpy()
-    gap, n = abs(gap - gap.mean()), study.ratings.cell_counts().sum(axis=0)
+    gap, n = abs(gap - gap.mean()), study.ratings.rater_counts()
     return [
         name,
         f"{len(n)}",

@@ -7,6 +7,7 @@ import typer
 
 from aes_models.errors import ScorerError
 from pipeline.cli import evaluate, experiments, listings, models, raters, stages
+from pipeline.cli.stopping import stop
 from pipeline.errors import UserError
 from pipeline.terminal import messages, show_log
 
@@ -34,8 +35,7 @@ app.add_typer(stages.app, name="stage")
 
 def main() -> None:
     show_log()
-    # So that `kill`, like Ctrl-C, stops the workers and deletes the working files, which hold essays.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, stop)
     try:
         app()
     except (UserError, ScorerError, OSError) as error:

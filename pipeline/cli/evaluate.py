@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from pipeline.cli import options
 from pipeline.cli.experiments import show
-from pipeline.cli.options import COLUMNS, listed, settings_from
+from pipeline.cli.options import COLUMNS, names_in, settings_from
 
 
 def evaluate(
@@ -43,9 +43,9 @@ def evaluate(
     evaluation = evaluate_scores(
         scores,
         out,
-        systems=listed(system),
+        systems=names_in(system),
         human2=human2,
-        columns=Columns(id=id_column, score=human, prompt=prompt, raters=listed(raters)),
+        columns=Columns(id=id_column, score=human, prompt=prompt, raters=names_in(raters)),
         groups=settings.groups,
         scales=scales,
         pool=pool,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from pipeline.cli import options
-from pipeline.cli.options import listed, settings_from
+from pipeline.cli.options import names_in, settings_from
 from pipeline.profiles import Profile
 from pipeline.terminal import messages, results
 
@@ -59,8 +59,8 @@ def cv(
         data = DataSettings(
             essays=essays,
             folds=folds,
-            columns=Columns(id=id_column, text=text, score=score, prompt=prompt, raters=listed(raters)),
-            prompts=listed(prompts),
+            columns=Columns(id=id_column, text=text, score=score, prompt=prompt, raters=names_in(raters)),
+            prompts=names_in(prompts),
             scales=scales,
             prompt_texts=prompt_texts,
             pool=pool,
@@ -94,10 +94,10 @@ def integrate(
     from pipeline.running.cluster import on_cluster
 
     settings = settings_from(assignments, methods=methods, groups=group, seed=seed, jobs=jobs)
-    columns = Columns(id=id_column, score=score, prompt=prompt, raters=listed(raters))
+    columns = Columns(id=id_column, score=score, prompt=prompt, raters=names_in(raters))
     with on_cluster(scheduler):
         evaluation = integrate_predictions(
-            predictions, out, settings, scorers=listed(scorers), scales=scales, columns=columns
+            predictions, out, settings, scorers=names_in(scorers), scales=scales, columns=columns
         )
     show(evaluation, out)
 
@@ -126,7 +126,7 @@ def init(folder: Annotated[Path, Argument(help="A new folder.")]) -> None:
 
 
 def show(evaluation: "Evaluation", out: Path, caveat: str | None = None) -> None:
-    from pipeline.evaluation.escaping import one_line
+    from pipeline.escaping import one_line
     from pipeline.evaluation.outputs import print_table
     from pipeline.report.sections.verdict import headline
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pipeline.cli import options
-from pipeline.cli.options import COLUMNS, listed
+from pipeline.cli.options import COLUMNS, names_in
 from pipeline.profiles import Profile
 from pipeline.terminal import messages, results
 
@@ -51,12 +51,14 @@ def train(
     settings = options.settings_from(
         assignments, scorers=scorers, id_column=id_column, profile=profile, seed=seed, jobs=jobs, groups=group
     )
-    columns = Columns(id=id_column, text=text, score=score, prompt=prompt, raters=listed(raters), rater=rater)
+    columns = Columns(
+        id=id_column, text=text, score=score, prompt=prompt, raters=names_in(raters), rater=rater
+    )
     with explained():
         data = DataSettings(
             essays=essays,
             columns=columns,
-            prompts=listed(prompts),
+            prompts=names_in(prompts),
             scales=scales,
             prompt_texts=prompt_texts,
             pool=pool,
@@ -119,8 +121,10 @@ def score(
     from pipeline.running.cluster import on_cluster
 
     check_score_file(out, [essays, *filter(None, [ratings])], overwrite=overwrite)
-    loaded = Model.load(model, Consent.of(listed(scorers) or [], listed(trust) or [], encoder))
-    columns = Columns(id=id_column, text=text, score=score, prompt=prompt, raters=listed(raters), rater=rater)
+    loaded = Model.load(model, Consent.of(names_in(scorers) or [], names_in(trust) or [], encoder))
+    columns = Columns(
+        id=id_column, text=text, score=score, prompt=prompt, raters=names_in(raters), rater=rater
+    )
     # With a table of ratings, --score names its column.
     of_essays = columns.model_copy(update={"score": None}) if ratings else columns
     new = read_new_essays(essays, of_essays, loaded.manifest.columns, as_prompt=as_prompt)

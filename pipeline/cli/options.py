@@ -17,7 +17,9 @@ Scorers = Annotated[
 ]
 Methods = Annotated[str | None, Option(help="Integration methods; all by default.", metavar="A,B")]
 Seed = Annotated[int, Option(help="Seeds the folds, the scorers and the bootstrap.")]
-Jobs = Annotated[int | None, Option(help="Worker processes; one per core by default.", min=1)]
+Jobs = Annotated[
+    int | None, Option(help="Worker processes; by default one per core, as far as memory goes.", min=1)
+]
 Scheduler = Annotated[
     str | None,
     Option(
@@ -50,7 +52,7 @@ Raters = Annotated[
 ]
 
 
-def listed(option: str | None) -> list[str] | None:
+def names_in(option: str | None) -> list[str] | None:
     """The names in an option such as `a,b`."""
     return None if option is None else [name.strip() for name in option.split(",") if name.strip()]
 
@@ -69,10 +71,10 @@ def settings_from(
     from pipeline.scorer_list import scorer_entries
     from pipeline.settings import Settings, as_they_are, explained
 
-    if (names := listed(scorers)) is not None:
+    if (names := names_in(scorers)) is not None:
         values["scorers"] = scorer_entries(names, id_column)
-    if (names := listed(methods)) is not None:
+    if (names := names_in(methods)) is not None:
         values["methods"] = as_they_are(map(str.lower, names))
-    values["groups"] = listed(",".join(groups or []))
+    values["groups"] = names_in(",".join(groups or []))
     with explained():
         return with_assignments(Settings(**values), assignments or [])

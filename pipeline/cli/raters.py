@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from irt.nuts import Nuts
 from pipeline.cli import options
-from pipeline.cli.options import COLUMNS, listed
+from pipeline.cli.options import COLUMNS, names_in
 from pipeline.raters.settings import FitName, ModelName, StepsName
 from pipeline.terminal import messages, results
 
@@ -59,7 +59,7 @@ def raters(
     ] = None,
 ) -> None:
     """Find which raters are severe or inconsistent, and give examinees fair scores."""
-    from pipeline.evaluation.escaping import one_line
+    from pipeline.escaping import one_line
     from pipeline.raters.analysis import analyse_raters
     from pipeline.raters.findings import findings, headline
     from pipeline.raters.outputs import refuse_overwriting_anchor
@@ -74,15 +74,15 @@ def raters(
         anchor=anchor,
         compare=compare,
         scales=scales,
-        prompts=listed(prompts),
+        prompts=names_in(prompts),
         seed=seed,
         id=id_column,
         prompt=prompt,
         rater=rater,
         item=item,
         score=score,
-        items=listed(items),
-        raters=listed(rater_columns),
+        items=names_in(items),
+        raters=names_in(rater_columns),
     )
     analysis.write(out)
     for line in [headline(analysis), *(f"- {lead} {detail}" for _, lead, detail in findings(analysis))]:

@@ -15,6 +15,7 @@ from pipeline.errors import UserError
 logger = logging.getLogger(__name__)
 
 ONLY_PROMPT = "all"
+LIKE_PROMPT = ("prompt_id", "prompt_name", "prompt_number", "essay_set")
 MAX_ESSAY_CHARACTERS = 100_000
 
 
@@ -56,7 +57,7 @@ def read_prompts(table: Table, columns: Columns, *, pool: bool = False) -> pd.Se
 
 def refuse_unnamed_prompts(table: Table) -> None:
     """For a table with no column `prompt`. Missing one would mix scales, which makes any scorer look good."""
-    lookalike = table.find("prompt_id", "prompt_name", "prompt_number", "essay_set")
+    lookalike = table.find(*LIKE_PROMPT)
     if lookalike and table.cells[lookalike].nunique() > 1:
         raise UserError(
             f"{table.path} has no column 'prompt', but has {lookalike!r}. "

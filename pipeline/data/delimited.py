@@ -74,7 +74,7 @@ def _quoted_rows(
     n_rows = n_lines = 0
     try:
         for row in reader:
-            if n_rows and reader.line_num - n_lines > 1 and _holds_rows(row, delimiter, spaced):
+            if n_rows and reader.line_num - n_lines > 1 and _holds_rows(row, delimiter):
                 raise csv.Error
             n_rows, n_lines = n_rows + 1, reader.line_num
             yield row
@@ -82,7 +82,7 @@ def _quoted_rows(
         raise _StrayQuoteError(path, first_row + n_rows, first_line + n_lines) from error
 
 
-def _holds_rows(row: list[str], delimiter: str, spaced: bool) -> bool:
+def _holds_rows(row: list[str], delimiter: str) -> bool:
     """Whether a cell runs from one row's stray quote to another's, which is valid CSV but never meant.
 
     Such a cell's first line ends like a row, and its last line starts like one.
@@ -98,8 +98,8 @@ def _holds_rows(row: list[str], delimiter: str, spaced: bool) -> bool:
             last[:column] + first[len(first) - n_after :], row[:column] + row[column + 1 :], strict=True
         )
         shapes = [(_shape(found), _shape(own)) for found, own in pairs if found.strip() and own.strip()]
-        # One code is too little where a space follows it, as in the date that ends a letter.
-        codes_needed = 2 if column and last[column].startswith(" ") and not spaced else 1
+        # The day of a date such as "20, 2018" looks like an id, so that alone is too little.
+        codes_needed = 2 if re.match(r"\d\d?, \d{4}\b", delimiter.join(last)) and delimiter == "," else 1
         if shapes.count(("code", "code")) >= codes_needed and all(found == own for found, own in shapes):
             return True
     return False

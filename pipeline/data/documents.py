@@ -1,15 +1,13 @@
 """Essays that come as a folder of .txt and .docx files."""
 
 import glob
-import io
 import logging
-import zipfile
 from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
-from pipeline.data.files import DAMAGED_ARCHIVE, check_size, normalised, read_bytes, read_text
+from pipeline.data.files import DAMAGED_ARCHIVE, normalised, read_archive, read_text
 from pipeline.data.spool import Spool
 from pipeline.data.wording import natural_order
 from pipeline.errors import UserError
@@ -58,18 +56,17 @@ def _text(path: Path) -> str:
     if path.suffix.lower() not in _SUFFIXES:
         raise UserError(f"{path} is not scored. Save it as .docx or .txt.")
     if path.suffix.lower() == ".docx":
-        return _word_text(path, read_bytes(path))
+        return _word_text(path)
     if path.stat().st_size > _MAX_TEXT_BYTES:
         raise UserError(f"{path} is over {_MAX_TEXT_BYTES // 10**6} MB, and so no essay.")
     return read_text(path)
 
 
-def _word_text(path: Path, content: bytes) -> str:
+def _word_text(path: Path) -> str:
     import docx
 
     try:
-        check_size(path, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
-        body = docx.Document(io.BytesIO(content)).element.body
+        body = docx.Document(read_archive(path)).element.body
     except DAMAGED_ARCHIVE as error:
         raise UserError(f"{path} is not a readable Word document. Save it again as .docx.") from error
     # By runs, to read tables, form fields and tracked insertions too. Word stores a text box twice.

@@ -30,12 +30,19 @@ DAMAGED_ARCHIVE = (
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # as when a web form cuts an emoji in two
 
 
-def check_size(path: Path, n_bytes: int) -> None:
+def _check_size(path: Path, n_bytes: int) -> None:
     if n_bytes > MAX_FILE_BYTES:
         raise UserError(
             f"{path} holds {n_bytes / 1e6:,.0f} MB, over the limit of {MAX_FILE_BYTES / 1e6:,.0f} MB. "
             "Split it by prompt."
         )
+
+
+def read_archive(path: Path) -> io.BytesIO:
+    """An .xlsx or .docx file, unless it unpacks to more than the limit."""
+    content = io.BytesIO(read_bytes(path))
+    _check_size(path, sum(part.file_size for part in zipfile.ZipFile(content).infolist()))
+    return content
 
 
 def read_bytes(path: Path, most: int = -1) -> bytes:
@@ -73,7 +80,7 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         if path.is_fifo():
             raise UserError(f"{path} is a pipe, which can be read only once. Save its content as a file.")
-        check_size(path, path.stat().st_size)
+        _check_size(path, path.stat().st_size)
         yield
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from error

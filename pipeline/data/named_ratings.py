@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from pipeline.data.header import name_key
-from pipeline.data.ratings import KEYS, RatingColumns, read_rating_table
+from pipeline.data.ratings import ID_NAMES, KEYS, RatingColumns, read_rating_table
 from pipeline.data.scale import Scale
 from pipeline.data.settings import Columns
 from pipeline.data.table import read_table, table_of
@@ -31,14 +31,14 @@ def read_named_ratings(
     """
     if columns.raters:
         raise UserError("Give the ratings as columns (--raters) or as a table (--ratings), not both.")
-    expected = [*KEYS, "score", *filter(None, [columns.id, columns.score, columns.rater])]
+    expected = [*ID_NAMES, *KEYS, "score", *filter(None, [columns.id, columns.score, columns.rater])]
     table = read_table(source, expected) if isinstance(source, Path) else table_of(source, "ratings")
     own = RatingColumns(
         id=columns.id and (table.find(columns.id, "essay_id") or columns.id),
         score=columns.score and (table.find(columns.score, "score") or columns.score),
         rater=columns.rater or "rater",
     )
-    rows = read_rating_table(source, own, f"{scale.low}:{scale.high}:{scale.step}" if scale else None).rows
+    rows = read_rating_table(table, own, f"{scale.low}:{scale.high}:{scale.step}" if scale else None).rows
     chosen = rows["item"].map(name_key) == name_key(columns.score or "")
     if columns.score and not (essays_have_score or table.find(columns.score) or chosen.any()):
         raise UserError(f"Neither the essays nor {table.path} have a score {columns.score!r}. Mend --score.")

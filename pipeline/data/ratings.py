@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pipeline.data.columns import rater_columns
+from pipeline.data.columns import LIKE_PROMPT, rater_columns
 from pipeline.data.item_scales import settle_item_scales
 from pipeline.data.scale import Scale
 from pipeline.data.settings import Columns, ScaleDeclaration
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 KEYS = ["essay_id", "rater", "item"]
 ID_NAMES = ["essay_id", "examinee"]
-PROMPT_NAMES = ["prompt", "prompt_id", "prompt_name", "prompt_number", "essay_set"]
+PROMPT_NAMES = ["prompt", *LIKE_PROMPT]
 ONLY_ITEM = "score"
 _RATER_OPTIONS = "--rater, or a column of scores for each rater with --raters"
 
@@ -55,7 +55,7 @@ class RatingTable:
 
 
 def read_rating_table(
-    source: Path | pd.DataFrame,
+    source: Path | pd.DataFrame | Table,
     columns: RatingColumns | None = None,
     scales: ScaleDeclaration = None,
     *,
@@ -69,7 +69,7 @@ def read_rating_table(
     and they must share their scales. With None, prompts are ignored.
     """
     columns = columns or RatingColumns()
-    table = _as_table(source, columns)
+    table = source if isinstance(source, Table) else _as_table(source, columns)
     ids = table.require([columns.id] if columns.id else ID_NAMES, option="--id")
     has_id = table.cells[ids] != ""
     if not has_id.all():

@@ -60,6 +60,10 @@ class Scale:
     def n_categories(self) -> int:
         return round((self.high - self.low) / self.step) + 1
 
+    @property
+    def points(self) -> NDArray[np.float64]:
+        return self.score(np.arange(self.n_categories))
+
     def position(self, scores: ArrayLike) -> NDArray[np.float64]:
         """Steps above the lowest score, neither rounded nor clipped."""
         return (np.asarray(scores, dtype=float) - self.low) / self.step

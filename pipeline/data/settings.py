@@ -1,4 +1,4 @@
-"""What the user says about the data. Light to import, so that the command line starts quickly."""
+"""What the user says about the data."""
 
 from pathlib import Path
 

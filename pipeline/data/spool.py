@@ -2,6 +2,7 @@
 
 import weakref
 from array import array
+from contextlib import suppress
 from tempfile import SpooledTemporaryFile, gettempdir
 
 from pipeline.data.columns import MAX_ESSAY_CHARACTERS
@@ -16,7 +17,7 @@ class Spool:
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
         self._starts = array("q", [0])
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _discard, self._file)
 
     def append(self, text: str | None) -> None:
         """None stands for a text that could not be read. Of one that is too long, enough is kept to tell."""
@@ -36,3 +37,8 @@ class Spool:
         self._file.seek(self._starts[place])
         content = self._file.read(self._starts[place + 1] - self._starts[place])
         return content.decode()[:-1] if content else None
+
+
+def _discard(file: "SpooledTemporaryFile[bytes]") -> None:
+    with suppress(OSError):  # Closing tries a failed write again.
+        file.close()

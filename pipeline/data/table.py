@@ -1,4 +1,4 @@
-"""The one reader of users' tables. Every cell stays text until a column is asked for as numbers."""
+"""A user's table, in memory. Every cell stays text until a column is asked for as numbers."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace

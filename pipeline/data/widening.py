@@ -59,7 +59,7 @@ def _is_stepped(values: pd.Series, scale: Scale) -> bool:
 
 def _codes(values: pd.Series, scale: Scale, *, is_person: bool) -> pd.Series:
     """Scores beyond the scale that stand for none: past a gap, or a habit that only the second rater has."""
-    seen = np.unique(np.concatenate([values, scale.score(np.arange(scale.n_categories))]))
+    seen = np.unique(np.concatenate([values, scale.points]))
     run = np.cumsum(np.diff(seen, prepend=seen[0]) > scale.step + 1e-6)
     is_past_gap = ~values.isin(seen[run == run[np.searchsorted(seen, scale.low)]])
     is_beyond = ~values.between(scale.low - 1e-6, scale.high + 1e-6)

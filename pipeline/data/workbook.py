@@ -2,14 +2,13 @@
 
 import io
 import warnings
-import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from pipeline.data.files import DAMAGED_ARCHIVE, cell_text, check_size, read_bytes
+from pipeline.data.files import DAMAGED_ARCHIVE, cell_text, read_archive
 from pipeline.data.header import find_header
 from pipeline.data.wording import listed
 from pipeline.errors import UserError
@@ -17,10 +16,8 @@ from pipeline.errors import UserError
 
 def read_workbook(path: Path, expected: Collection[str]) -> tuple[list[list[str]], int]:
     """The rows from the header on, and its row number, in the visible sheet with the expected columns."""
-    content = read_bytes(path)
     try:
-        check_size(path, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
-        sheets = _visible_sheets(content)
+        sheets = _visible_sheets(read_archive(path))
     except DAMAGED_ARCHIVE as error:
         raise UserError(f"{path} is not a readable .xlsx workbook. Save it again as .xlsx or CSV.") from error
     headers = {name: find_header(rows, expected) for name, rows in sheets.items()}
@@ -34,10 +31,10 @@ def read_workbook(path: Path, expected: Collection[str]) -> tuple[list[list[str]
     return sheets[best[0]][skipped:], skipped + 1
 
 
-def _visible_sheets(content: bytes) -> dict[str, list[list[str]]]:
+def _visible_sheets(content: io.BytesIO) -> dict[str, list[list[str]]]:
     # openpyxl warns of styles and extensions that it can't keep; only the values matter here.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
         sheets = {}
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible":

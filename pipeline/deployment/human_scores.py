@@ -32,7 +32,7 @@ def combined(
     `human` is on the model's scale, or NaN. If given, it is taken to sum up any `ratings`, which are then
     left aside. Without `predictions`, as for a text that may be gaming the scorers, only the people count.
     """
-    scale, points = model.scale, model.scale.score(np.arange(model.scale.n_categories))
+    scale, points = model.scale, model.scale.points
     given_residual = _log_probabilities(model.regression, predictions, 0)
     log_prior = -0.5 * _RESIDUALS**2
     if np.isnan(human):

@@ -18,7 +18,7 @@ from aes_models.errors import ScorerError
 from aes_models.plugin_sources import blamed
 from aes_models.plugins import Plugin
 from pipeline.errors import UserError
-from pipeline.stages.fitting import Fit
+from pipeline.fitting.fit import Fit
 
 HOW_TO_STORE = (
     "A saved model holds no pickle: keep the fit in arrays, plain values, scikit-learn estimators and named "

@@ -1,7 +1,6 @@
 """model.json: what a saved model is, how it was made and how good it is. See docs/saved-models.md."""
 
 import platform
-import zlib
 from importlib import metadata
 from typing import Any, Literal
 
@@ -9,23 +8,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from pipeline.data.scale import Scale
+from pipeline.running import fingerprint
 
 FORMAT = 1
-
-_LIBRARIES = {
-    *(
-        "aes-irt",
-        "numpy",
-        "scipy",
-        "scikit-learn",
-        "skops",
-        "xgboost",
-        "xgboost-cpu",
-        "torch",
-        "transformers",
-    ),
-    *("tokenizers", "textblob", "pyspellchecker", "pystemmer", "simplemma", "ftfy"),
-}
 
 
 class _Record(BaseModel):
@@ -92,6 +77,5 @@ class Manifest(_Record):
 
 
 def library_versions() -> dict[str, str]:
-    installed = {str(each.name).lower(): each.version for each in metadata.distributions()}
-    own = {name: installed[name] for name in sorted(_LIBRARIES & installed.keys())}
-    return own | {"python": platform.python_version(), "zlib": zlib.ZLIB_RUNTIME_VERSION}
+    ours = {name: each.version for name in ("aes-irt", "skops") for each in metadata.distributions(name=name)}
+    return fingerprint.library_versions() | ours | {"python": platform.python_version()}

@@ -9,7 +9,7 @@ from typing import Self
 import pandas as pd
 
 from aes_models.state import from_bytes
-from pipeline.data.columns import refuse_unnamed_prompts
+from pipeline.data.columns import ONLY_PROMPT, refuse_unnamed_prompts
 from pipeline.data.new_essays import NewEssays
 from pipeline.data.scale import Scale
 from pipeline.data.wording import listed, natural_order
@@ -64,7 +64,7 @@ class Model:
     def any_rating(self) -> Scale | None:
         """A scale that holds a single rating of any prompt."""
         scales = [each.rating_scale or each.scale for each in self.manifest.prompts.values()]
-        return Scale.fitting([point for each in scales for point in each.score(range(each.n_categories))])
+        return Scale.fitting([point for each in scales for point in each.points])
 
     def reader_for(self, prompt: str) -> Reader:
         """Only the last is kept, as each may take hundreds of megabytes once it has read an essay."""
@@ -119,7 +119,7 @@ class Model:
 
     def _placed(self, prompts: pd.Series, source: Path) -> pd.Series:
         known = list(self.manifest.prompts)
-        if len(known) == 1 and (self.manifest.pooled or known == ["all"]):
+        if len(known) == 1 and (self.manifest.pooled or known == [ONLY_PROMPT]):
             return pd.Series(known[0], index=prompts.index)
         by_name = {name.casefold(): name for name in known} | {name: name for name in known}
         if len(known) == 1:

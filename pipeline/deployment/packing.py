@@ -63,7 +63,7 @@ def _raters(calibration: Calibration) -> list[RaterRecord]:
     given, model = calibration.given, calibration.integrator.of_ratings
     if model is None or given.rating_scale is None:
         return []
-    points = given.rating_scale.score(np.arange(given.rating_scale.n_categories))
+    points = given.rating_scale.points
     expected = np.exp(facets_log_probabilities(model.raters, 0.0, 0, np.arange(len(given.raters)))) @ points
     counts = given.ratings["rater"].value_counts()
     return [

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pipeline.data.scale import Scale
 from pipeline.deployment import review
 from pipeline.deployment.human_scores import Rating, combined
 from pipeline.deployment.manifest import PromptRecord
 from pipeline.deployment.reader import Reading
 from pipeline.deployment.reasons import Reason
-from pipeline.evaluation.intervals import shortest_run
+from pipeline.evaluation.score_ranges import summary
 from pipeline.integration.scoring_model import ScoringModel
 
 _DECIMALS = 6  # beyond them, sums in a different order would show which essays shared a batch
@@ -60,7 +59,9 @@ class PromptModel:
                 reasons[place], risk[place] = [], np.nan
             elif not reasons[place]:
                 reasons[place] = [reason for reason, holds in doubts.items() if holds[place]]
-        columns = {"score": score, **_described(probabilities, scale), "machine_score": machine_score}
+        reported = summary(probabilities, scale.points)
+        reported |= {name: reported[name].round(_DECIMALS) for name in ("expected", "se")}
+        columns = {"score": score, **reported, "machine_score": machine_score}
         table = pd.DataFrame(columns | dict(zip(names, predictions.T, strict=True)), index=essays.index)
         return table.assign(reasons=pd.Series(reasons, index=essays.index), risk=risk)
 
@@ -86,11 +87,3 @@ class PromptModel:
     def _on_scale(self, predictions: pd.Series) -> pd.Series:
         """A value well off the scale is a code for failure, and would pass for a sure extreme score."""
         return predictions.where(self.record.scale.is_near(predictions, _FARTHEST_OUTSIDE))
-
-
-def _described(probabilities: NDArray[np.float64], scale: Scale) -> dict[str, NDArray[np.float64]]:
-    points = scale.score(np.arange(scale.n_categories))
-    expected = probabilities @ points
-    lower, upper = (np.where(np.isnan(expected), np.nan, points[end]) for end in shortest_run(probabilities))
-    se = np.sqrt(review.risk(expected, probabilities, scale))
-    return {"expected": expected.round(_DECIMALS), "se": se.round(_DECIMALS), "lower": lower, "upper": upper}

@@ -1,11 +1,11 @@
 """The slow part of scoring, which workers do: from an essay's text to its predictions and its faults."""
 
-import logging
 import sys
 import uuid
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from aes_models.errors import ScorerError
+from aes_models.plugin_sources import Installed, installed_scorers
 from aes_models.registry import make_scorer
 from aes_models.state import from_bytes
 from aes_models.text.shared import Texts, take
@@ -23,9 +24,10 @@ from pipeline.deployment.reasons import Reason
 from pipeline.deployment.restoring import Consent, RestoredScorer, restored_scorer, wants_gpu
 from pipeline.deployment.screening.repeats import without_repeats
 from pipeline.deployment.screening.screen import Screen
-from pipeline.deployment.stored_plugins import defined_in_main
-
-logger = logging.getLogger(__name__)
+from pipeline.deployment.stored_plugins import code_version, defined_in_main
+from pipeline.running.fingerprint import all_code, digest
+from pipeline.running.store import Store
+from pipeline.running.text_work import through
 
 
 class Reading(NamedTuple):
@@ -33,9 +35,7 @@ class Reading(NamedTuple):
     # By scorer, NaN where one failed: for the text, and then without its repeats if it has any.
     # There are none for a text that can't be scored.
     predictions: list[list[float]]
-
-    def has_failed(self) -> bool:
-        return not np.isfinite(self.predictions).all()
+    failures: list[str]  # what each scorer that failed said
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,20 @@ class Reader:
             for name, record in self._records.items()
         }
 
+    def fingerprint(self) -> str:
+        """Of all that decides a reading besides the text. It is the same for each prompt of a model."""
+        plugins = {name: record for name, record in self._records.items() if record.kind == "plugin"}
+        code = [
+            (
+                self.scorers[name].fits[0].own_version(),
+                code_version(self.files[record.files[0]]),
+                Installed(record.source).version() if record.source in installed_scorers() else None,
+            )
+            for name, record in plugins.items()
+        ]
+        named = [file.version() for file in self.consent.files]
+        return digest(self.manifest.model_dump_json(), self.consent.encoder, code, named, all_code())
+
     def wants_gpu(self) -> bool:
         """Only a plugin has to be restored to tell."""
         return any(
@@ -69,20 +83,24 @@ class Reader:
                 make_scorer(name, each.settings) if each.kind == "built-in" else self.scorers[name].fits[0]
             )
             for name, each in self._records.items()
-            if each.kind == "plugin" or "device" in each.settings
+            if each.kind == "plugin" or "encoder" in each.settings
         )
 
-    def read(self, essays: Mapping[str, str | None]) -> dict[str, Reading]:
-        """By the same keys. None is a text that could not be read."""
+    def read(self, essays: Mapping[str, str | None], store: Store | None) -> dict[str, Reading]:
+        """By the same keys. None is a text that could not be read. Slow text work is kept in `store`."""
         screened = {key: self._screened(text) for key, text in essays.items()}
-        texts = Texts(text for _, versions in screened.values() for text in versions)
+        kinds = {kind for scorer in self.scorers.values() for kind in scorer.representations}
+        kept = {kind: partial(through, store, kind) for kind in kinds if store and kind.is_slow()}
+        texts = Texts((text for _, own in screened.values() for text in own), kept).remembering(kinds)
         predictions = np.empty((len(texts), len(self.scorers)))
+        failures: dict[str, list[str]] = defaultdict(list)
         with threadpool_limits(1):  # Restoring the scorers may have loaded a library with threads of its own.
-            for column, (name, scorer) in enumerate(self.scorers.items()):
-                predictions[:, column] = self._isolating(name, texts.remembering(scorer.representations))
+            for column, name in enumerate(self.scorers):
+                predictions[:, column] = self._isolating(name, texts, failures)
         rows = iter(predictions.tolist())
         return {
-            key: Reading(found, [next(rows) for _ in versions]) for key, (found, versions) in screened.items()
+            key: Reading(found, [next(rows) for _ in own], [said for text in own for said in failures[text]])
+            for key, (found, own) in screened.items()
         }
 
     def _screened(self, text: str | None) -> tuple[list[Reason], list[str]]:
@@ -94,16 +112,18 @@ class Reader:
         reasons = self._screens[self.prompt].reasons(text, repeated, list(self._screens.values()))
         return reasons, [] if Reason.EMPTY in reasons else [text, plain] if repeated else [text]
 
-    def _isolating(self, name: str, texts: Sequence[str]) -> NDArray[np.float64]:
-        """A scorer's predictions, with NaN for the essays that it fails on."""
+    def _isolating(
+        self, name: str, texts: Sequence[str], failures: dict[str, list[str]]
+    ) -> NDArray[np.float64]:
+        """A scorer's predictions, with NaN for the texts that it fails on, which join `failures`."""
         try:
             return self.scorers[name].predict(texts) if texts else np.empty(0)
         except (ScorerError, ValueError, LookupError, ArithmeticError, RuntimeError) as error:
             if len(texts) == 1:
-                logger.warning("%s failed on an essay: %s", name, error)
+                failures[texts[0]].append(f"{name} failed on an essay: {error}")
                 return np.array([np.nan])
         halves = np.array_split(np.arange(len(texts)), 2)
-        return np.concatenate([self._isolating(name, take(texts, rows)) for rows in halves])
+        return np.concatenate([self._isolating(name, take(texts, rows), failures) for rows in halves])
 
     @cached_property
     def _records(self) -> dict[str, ScorerRecord]:

@@ -17,7 +17,7 @@ _DOUBTS = (Reason.UNCERTAIN, Reason.SCORERS_DISAGREE)
 
 def risk(score: NDArray[np.float64], probabilities: NDArray[np.float64], scale: Scale) -> NDArray[np.float64]:
     """The expected squared error of each reported score. Unlike `se`, it is high between two scores."""
-    points = scale.score(np.arange(scale.n_categories))
+    points = scale.points
     return (probabilities * (points - score[:, None]) ** 2).sum(axis=1)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from pipeline.atomic import atomic_path, check_writable
+from pipeline.csv_file import write_table
 from pipeline.errors import UserError
-from pipeline.evaluation.outputs import write_table
 
 _SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
 

@@ -15,10 +15,10 @@ from pipeline.deployment.kept_fit import KeptFit
 from pipeline.deployment.manifest import ScorerRecord
 from pipeline.deployment.probes import PROBES
 from pipeline.deployment.training_set import TrainingSet
+from pipeline.fitting.cached_fits import run_fits
+from pipeline.fitting.fit import Fit
+from pipeline.fitting.languages import scorer_by_prompt
 from pipeline.settings import Settings
-from pipeline.stages.cached_fits import run_fits
-from pipeline.stages.fitting import Fit
-from pipeline.stages.languages import scorer_by_prompt
 
 _FEWEST_TO_STOP_ON = 80  # on fewer essays, the best round is a matter of luck
 # How far a probe's prediction may move, in standard deviations of the scores. Processors differ in how

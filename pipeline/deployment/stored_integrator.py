@@ -1,7 +1,5 @@
 """A fitted `lr_gmfrm` as arrays and back."""
 
-import numpy as np
-
 from aes_models.state import State
 from irt.parameters import Facets, LatentRegression
 from irt.quadrature import Grid
@@ -45,12 +43,10 @@ def _regression_state(model: LatentRegression) -> State:
 
 
 def _regression(state: State) -> LatentRegression:
-    raters = Facets(
+    raters = Facets.on_one_item(
         severity=state["severity"],
         consistency=state["consistency"],
         steps=state["steps"],
-        difficulty=np.zeros(1),
-        discrimination=np.ones(1),
     )
     return LatentRegression(
         centre=state["centre"], weights=state["weights"], residual_sd=state["residual_sd"], raters=raters

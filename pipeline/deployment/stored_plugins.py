@@ -1,12 +1,14 @@
 """Loading a plugin's fit, which runs no code but scikit-learn's and what the user has named."""
 
 import sys
+import uuid
 from collections.abc import Collection
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from aes_models.errors import ScorerError
-from aes_models.plugin_sources import InMemory, blamed
+from aes_models.plugin_sources import InFile, InMemory, blamed
 from aes_models.plugins import Plugin
 from pipeline.deployment.kept_fit import HOW_TO_STORE
 
@@ -41,11 +43,25 @@ def plugin_from(content: bytes, settings: dict[str, Any], trusted: Collection[st
 
 def defined_in_main(content: bytes) -> dict[str, Any]:
     """The classes and functions of a fit that this script or notebook defines, which no worker can import."""
+    main = vars(sys.modules["__main__"])
+    return {name: main[name] for module, name in _needed(content) if module == "__main__" and name in main}
+
+
+def code_version(content: bytes) -> list[str]:
+    """For a fit that has been loaded: it changes with the files of its classes and functions."""
+    files = {module: getattr(sys.modules.get(module), "__file__", None) for module, _ in _needed(content)}
+    return [
+        # Nothing tells whether a notebook's code has changed.
+        uuid.uuid4().hex if module == "__main__" else InFile(Path(str(file))).version()
+        for module, file in files.items()
+        if module == "__main__" or (file and Path(file).is_file())
+    ]
+
+
+def _needed(content: bytes) -> list[tuple[str, str]]:
     import skops.io
 
-    needed = (name.rpartition(".") for name in skops.io.get_untrusted_types(data=content))
-    main = vars(sys.modules["__main__"])
-    return {name: main[name] for module, _, name in needed if module == "__main__" and name in main}
+    return [name.rpartition(".")[::2] for name in skops.io.get_untrusted_types(data=content)]
 
 
 def _is_trusted(name: str, vouched: Collection[str]) -> bool:

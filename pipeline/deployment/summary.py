@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pipeline.deployment.manifest import Manifest
-from pipeline.evaluation.escaping import one_line
+from pipeline.escaping import one_line
 
 logger = logging.getLogger(__name__)
 

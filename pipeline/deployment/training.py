@@ -28,22 +28,21 @@ from pipeline.deployment.training_set import TrainingSet, training_sets
 from pipeline.deployment.validation import refuse_chance, report_files, validation_of
 from pipeline.errors import UserError
 from pipeline.evaluation.evaluate import evaluate
+from pipeline.fitting.languages import english_by_prompt
 from pipeline.integration.settings import LrGmfrmSettings
 from pipeline.logbook import Entry, recorded
 from pipeline.settings import Settings
-from pipeline.stages.languages import english_by_prompt
 
 
 def train_model(
     data: DataSettings,
-    settings: Settings | None = None,
+    settings: Settings,
     *,
     ratings: Path | pd.DataFrame | None = None,
     table: Table | None = None,
     report: bool = True,
 ) -> Model:
     """An ensemble a prompt. `ratings` has named raters' scores; `table` stands in for `data.essays`."""
-    settings = settings or Settings()
     method = LrGmfrmSettings(**settings.methods.get(METHOD, {}))
     with recorded("prepare") as preparing:
         table = table or read_table(data.essays, [*expected_names(data.columns), *settings.groups])
@@ -86,7 +85,7 @@ def train_model(
         reports=list(reports),
     )
     plugins = (settings.scorer(name) for name, each in fitted[0].items() if each.record.kind == "plugin")
-    code = [plugin.source for plugin in plugins if isinstance(plugin.source, InFile)]
+    code = [plugin.source.as_it_is_now() for plugin in plugins if isinstance(plugin.source, InFile)]
     return Model(manifest, files | reports, Consent(files=code, trusted=None))
 
 

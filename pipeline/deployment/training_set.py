@@ -21,9 +21,9 @@ from pipeline.data.table import Table
 from pipeline.data.wording import natural_order
 from pipeline.errors import UserError
 from pipeline.evaluation.people import MIN_DOUBLE_SCORED
+from pipeline.fitting.targets import steadier_target, without_severity
 from pipeline.integration.lr_gmfrm import MIN_RATED_SHARE
 from pipeline.integration.signal import ratings_fit_score
-from pipeline.stages.targets import steadier_target, without_severity
 
 logger = logging.getLogger(__name__)
 

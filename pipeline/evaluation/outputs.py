@@ -7,14 +7,13 @@ import pandas as pd
 from rich.console import Console
 
 from pipeline.atomic import atomic_path
-from pipeline.evaluation.escaping import for_spreadsheet
+from pipeline.csv_file import DECIMALS, write_table
 from pipeline.evaluation.evaluate import Evaluation
 from pipeline.evaluation.qwk_table import QwkTable
 
 SCORE_COLUMNS = ["essay_id", "prompt", "fold", "method", "score", "human", "expected", "se", "lower", "upper"]
 TABLES = ("metrics.csv", "averages.csv", "differences.csv", "fairness.csv", "calibration.csv", "review.csv")
 RESULTS = (*TABLES, "metrics.json", "qwk.md", "qwk.tex")
-DECIMALS = 6
 
 
 def write_scores(evaluation: Evaluation, out: Path) -> None:
@@ -38,20 +37,6 @@ def write_results(evaluation: Evaluation, out: Path, *, caveat: str | None = Non
 
 def print_table(evaluation: Evaluation, console: Console, caveat: str | None = None) -> None:
     QwkTable.of(evaluation, caveat).print(console)
-
-
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """A CSV file in which users' text stays text."""
-    texts = table.select_dtypes(exclude="number")
-    guarded = {
-        name: texts[name].astype(str).map(for_spreadsheet, na_action="ignore") for name in texts.columns
-    }
-    with atomic_path(path) as partial:
-        table.assign(**guarded).to_csv(partial, index=False, float_format=_number, lineterminator="\n")
-
-
-def _number(value: object) -> str:
-    return f"{value:z.{DECIMALS}f}".rstrip("0").rstrip(".")
 
 
 def _dvc_metrics(evaluation: Evaluation) -> str:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from pipeline.evaluation.escaping import for_latex, for_markdown, one_line
+from pipeline.escaping import for_latex, for_markdown, one_line
 from pipeline.evaluation.evaluate import Evaluation
 from pipeline.evaluation.methods import GROUP_OF, MARK_OF
 

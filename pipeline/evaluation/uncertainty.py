@@ -5,9 +5,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pipeline.data.scale import Scale
-from pipeline.evaluation.intervals import shortest_run
 from pipeline.evaluation.metrics import Array, quadratic_kappa
 from pipeline.evaluation.sample import Sample
+from pipeline.evaluation.score_ranges import summary
 
 CALIBRATION_COLUMNS = ["method", "n", "claimed", "observed"]
 REVIEW_COLUMNS = ["method", "share", "qwk", "qwk_at_random"]
@@ -29,19 +29,15 @@ def described(scores: pd.DataFrame, scales: dict[str, Scale]) -> pd.DataFrame:
 def _description(rows: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     chances = np.stack(rows["probabilities"].tolist())
     categories = np.arange(scale.n_categories)
-    points = scale.score(categories)
-    expected = chances @ points
-    lower, upper = shortest_run(chances)
+    reported, points = summary(chances, scale.points), scale.points
+    in_range = (reported["lower"][:, None] <= points) & (points <= reported["upper"][:, None])
 
     def chance_of(column: str) -> Array:
         return (chances * (np.abs(scale.position(rows[column])[:, None] - categories) < 0.5)).sum(axis=1)
 
     columns = {
-        "expected": rows.get("expected", expected),
-        "se": np.sqrt((chances * (points - expected[:, None]) ** 2).sum(axis=1)),
-        "lower": points[lower],
-        "upper": points[upper],
-        "claimed": (chances * ((lower[:, None] <= categories) & (categories <= upper[:, None]))).sum(axis=1),
+        **reported,
+        "claimed": (chances * in_range).sum(axis=1),
         "likelihood": chance_of("human"),
         "confidence": chance_of("score"),
     }

@@ -11,7 +11,7 @@ from irt.errors import IrtError
 from pipeline.errors import UserError
 from pipeline.integration.cell import Cell, Scores
 from pipeline.integration.notes import scorer_notes
-from pipeline.integration.settings import METHOD_SETTINGS, StanSettings
+from pipeline.integration.settings import StanSettings
 from pipeline.integration.signal import has_signal
 
 # Each method is the function of its name in one of these modules, which is imported only when it is
@@ -31,8 +31,6 @@ _MODULES = {
 
 def integrate(name: str, cell: Cell, settings: BaseModel, seed: int) -> Scores:
     """Score a cell's test essays, on one core. `settings` is an instance of `METHOD_SETTINGS[name]`."""
-    if name not in METHOD_SETTINGS:
-        raise UserError(f"There is no method '{name}'. Choose from {', '.join(METHOD_SETTINGS)}.")
     _check(name, cell)
     method: Callable[..., Scores] = getattr(import_module(f"{__package__}.{_MODULES[name]}"), name)
     try:

@@ -21,7 +21,7 @@ from pipeline.data.ratings import RatingColumns, as_names, read_rating_table
 from pipeline.data.settings import ScaleDeclaration
 from pipeline.errors import UserError
 from pipeline.raters import summaries
-from pipeline.raters.attention import Flag, flag_raters
+from pipeline.raters.attention import NOT_FAULTS, Flag, flag_raters
 from pipeline.raters.calibration import Calibration
 from pipeline.raters.settings import DEFAULT_STEPS, FitName, ModelName, StepsName, priors_for
 from pipeline.raters.study import Study
@@ -55,6 +55,10 @@ class Analysis:
     thinly_linked: list[str]  # raters
     ratings_file: Path | None
     anchor_file: Path | None
+
+    @property
+    def needing_attention(self) -> set[str]:
+        return {flag.rater for flag in self.flags if flag.kind not in NOT_FAULTS}
 
     def write(self, out: Path | str) -> None:
         """The tables as CSV files, calibration.json, report.html and, after NUTS, draws.npz."""

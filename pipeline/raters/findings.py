@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pipeline.raters.analysis import Analysis
-from pipeline.raters.attention import NOT_FAULTS, Flag
+from pipeline.raters.attention import Flag
 from pipeline.raters.leniency import FEW_RATINGS
 from pipeline.raters.settings import TITLES
 from pipeline.report.blocks import Finding, counted, in_words, number
@@ -32,7 +32,7 @@ def headline(analysis: Analysis) -> str:
 
 
 def _verdict(analysis: Analysis) -> str:
-    flagged = {flag.rater for flag in analysis.flags if flag.kind not in NOT_FAULTS}
+    flagged = analysis.needing_attention
     n_raters = len(analysis.raters)
     if flagged:
         return f"{len(flagged):,} of {counted(n_raters, 'rater')} need{'s' * (len(flagged) == 1)} attention."
@@ -47,14 +47,15 @@ def findings(analysis: Analysis) -> list[Finding]:
     by_kind: dict[str, list[Flag]] = defaultdict(list)
     for flag in analysis.flags:
         by_kind[flag.kind].append(flag)
-    faults = [_fault(kind, by_kind[kind]) for kind in _ADVICE if by_kind[kind]]
+    advice = _ADVICE | dict.fromkeys(["severe", "lenient"] if analysis.is_contradicted else [], "")
+    faults = [_fault(kind, by_kind[kind], advice[kind]) for kind in advice if by_kind[kind]]
     return [*_dealing(analysis), *_design(analysis), *faults, *_caveats(analysis, by_kind)]
 
 
-def _fault(kind: str, flags: list[Flag]) -> Finding:
+def _fault(kind: str, flags: list[Flag], advice: str) -> Finding:
     sentences = [f"{_titled(flag.rater)} {flag.detail}." for flag in flags[:_MOST_DESCRIBED]]
     lead = f"{kind.capitalize()}: {in_words(dict.fromkeys(flag.rater for flag in flags), most=12)}."
-    return Finding("warning", lead, " ".join([*sentences, _ADVICE[kind]]).strip())
+    return Finding("warning", lead, " ".join([*sentences, advice]).strip())
 
 
 def _dealing(analysis: Analysis) -> Iterator[Finding]:

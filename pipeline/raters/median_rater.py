@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from irt.shared_examinees import indicators
+from irt.layout import indicators
 
 
 class MedianRater:

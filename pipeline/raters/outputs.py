@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.atomic import atomic_path
+from pipeline.csv_file import write_table
 from pipeline.errors import UserError
-from pipeline.evaluation.outputs import write_table
 from pipeline.out_folder import reserve
 from pipeline.raters import calibration
 from pipeline.raters.analysis import Analysis

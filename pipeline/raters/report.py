@@ -10,7 +10,7 @@ from irt.fit import Z_95
 from irt.laplace import N_SAMPLES
 from pipeline.raters import plots
 from pipeline.raters.analysis import Analysis
-from pipeline.raters.attention import INFIT_RANGE, LARGE_RATIO, NOT_FAULTS
+from pipeline.raters.attention import INFIT_RANGE, LARGE_RATIO
 from pipeline.raters.findings import findings, headline
 from pipeline.raters.leniency import LARGE_SHIFT
 from pipeline.raters.settings import TITLES
@@ -60,9 +60,14 @@ def write_report(analysis: Analysis, path: Path) -> None:
 
 def _shown_raters(analysis: Analysis) -> pd.DataFrame:
     """The flagged, then the busiest; from the most severe to the most lenient of each group."""
-    faulty = {flag.rater for flag in analysis.flags if flag.kind not in NOT_FAULTS}
-    raters = analysis.raters.assign(needs_attention=analysis.raters["rater"].isin(faulty))
+    raters = analysis.raters.assign(needs_attention=analysis.raters["rater"].isin(analysis.needing_attention))
+    raters["leniency"] = _leniency(analysis)
     return raters.nlargest(MOST_RATERS, ["needs_attention", "n"]).sort_values(["group", "leniency"])
+
+
+def _leniency(analysis: Analysis) -> pd.Series:
+    """The one that the flags go by."""
+    return analysis.raters["shared_leniency" if analysis.is_contradicted else "leniency"]
 
 
 def _key_figures(analysis: Analysis) -> str:
@@ -74,8 +79,8 @@ def _key_figures(analysis: Analysis) -> str:
         )
         for row in analysis.reliability.to_dict("records")
     ]
-    if len(raters := analysis.raters[analysis.raters["group"] == 1]) > 1:
-        gap = number(np.ptp(raters["leniency"]))
+    if len(leniency := _leniency(analysis)[analysis.raters["group"] == 1]) > 1:
+        gap = number(leniency.max() - leniency.min())
         figures.append(KeyFigure("Harshest to most lenient", f"{gap} points", "On the same work"))
     return blocks.key_figures(figures)
 
@@ -113,7 +118,8 @@ def _raters(analysis: Analysis, raters: pd.DataFrame) -> list[str]:
         ),
         blocks.note(
             "Fair average: the rater's mean score if they had rated all the examinees. Leniency: how many "
-            "points that is above the median rater's. Infit and outfit compare each rating with what the "
+            "points that is above the median rater's; where the shared examinees contradict the model, what "
+            "they show. Infit and outfit compare each rating with what the "
             "examinee's other ratings predict, and are near 1 for a rater who fits the model. A flag needs a "
             f"departure beyond chance, and a leniency or item bias of {LARGE_SHIFT} of the scores' standard "
             f"deviation, an infit outside {INFIT_RANGE[0]} to {INFIT_RANGE[1]}, or {LARGE_RATIO} times the "
@@ -155,7 +161,7 @@ def _scale_use(analysis: Analysis, raters: pd.DataFrame) -> list[str]:
     found: list[str] = []
     for scale in dict.fromkeys(analysis.study.scales[item] for item in analysis.items["item"]):
         rows = use[use["item"].map(analysis.study.scales) == scale]
-        scores = scale.score(np.arange(scale.n_categories))
+        scores = scale.points
         totals = rows.assign(theta=rows["n"] * rows["mean_theta"]).groupby("score")[["n", "theta"]].sum()
         totals = totals.reindex(scores, fill_value=0)
         shares = totals["n"] / totals["n"].sum()

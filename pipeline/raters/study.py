@@ -92,7 +92,7 @@ class Study:
     @cached_property
     def n_ratings(self) -> list[int]:
         """Behind each rater's values: for an anchored rater, those of the calibration."""
-        new = self.ratings.cell_counts().sum(axis=0)[self.n_anchored :].tolist()
+        new = self.ratings.rater_counts()[self.n_anchored :].tolist()
         return [*(self.anchor.n_ratings if self.anchor else []), *new]
 
     @cached_property

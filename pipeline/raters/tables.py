@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from irt.connectivity import examinee_groups
-from irt.estimation import mixing
+from irt.convergence import mixing
 from irt.fair_scores import FairScores
 from irt.fit import Z_95, RaterFit
-from irt.fitting import GROWTH
 from irt.parameters import Facets, Hrm
 from irt.probabilities import ideal_log_posterior, signal_log_probabilities, theta_posterior
+from irt.quadrature import GROWTH
 from irt.rater_noise import log_noise
 from irt.residuals import Residuals
 from irt.scoring import theta_estimates
@@ -60,7 +60,7 @@ class Tables:
 
     @cached_property
     def raters(self) -> pd.DataFrame:
-        study, ratings, n = self.study, self._ratings, self._ratings.cell_counts().sum(axis=0)
+        study, ratings, n = self.study, self._ratings, self._ratings.rater_counts()
         relative = f"relative_{self.location}"
         table = pd.DataFrame(
             {
@@ -90,7 +90,7 @@ class Tables:
 
     def centred(self, by_rater: NDArray[np.float64]) -> NDArray[np.float64]:
         """Less the mean over the ratings of the rater's group."""
-        weight = self._ratings.cell_counts().sum(axis=0) * np.where(self.unsound, 1e-6, 1) + 1e-12
+        weight = self._ratings.rater_counts() * np.where(self.unsound, 1e-6, 1) + 1e-12
         share = weight / np.bincount(self.study.groups, weight)[self.study.groups]
         means = np.zeros((self.study.groups.max() + 1, *by_rater.shape[1:]))
         np.add.at(means, self.study.groups, (share * by_rater.T).T)
@@ -147,7 +147,7 @@ class Tables:
         if by_item and steps.shape[0] == 1:  # scales of one length, with different scores
             table = pd.concat([table.assign(item=number) for number in range(len(study.items))])
         if steps.shape[1] > 1:
-            table = table[self._ratings.cell_counts().sum(axis=0)[table["rater"]] > 0]
+            table = table[self._ratings.rater_counts()[table["rater"]] > 0]
         return table.assign(
             item=np.array(study.items)[table["item"]] if by_item else "",
             rater=np.array(study.raters)[table["rater"]] if steps.shape[1] > 1 else "",

@@ -48,12 +48,10 @@ def category_curves(
     scores: Sequence[str],
     *,
     title: str,
-    label: str = "Quality (theta)",
-    width: int = QUARTER,
 ) -> Plot:
     """`probabilities` is (theta, scores). A curve is named where it is the likeliest, if there is room."""
     chance = Axis("", 0, 1.14, [(0, "0%"), (0.5, "50%"), (1, "100%")])
-    plot = Plot(Axis.over(label, theta, pad=0), chance, title=title, width=width, height=170)
+    plot = Plot(Axis.over("Quality (theta)", theta, pad=0), chance, title=title, width=QUARTER, height=170)
     likeliest = probabilities.argmax(axis=1)
     last_named = -np.inf
     for category, curve in enumerate(probabilities.T):
@@ -62,7 +60,7 @@ def category_curves(
         leads = np.flatnonzero(likeliest == category)
         if (
             len(leads)
-            and (middle := leads[len(leads) // 2]) - last_named >= _NAME_PIXELS * len(theta) / width
+            and (middle := leads[len(leads) // 2]) - last_named >= _NAME_PIXELS * len(theta) / QUARTER
         ):
             plot.labels(theta[middle], curve[leads].max() + 0.08, [scores[category]], colour)
             last_named = middle

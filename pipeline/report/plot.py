@@ -69,10 +69,10 @@ class Plot:
         points = " ".join(f"{a:.1f},{b:.1f}" for _, a, b in _finite(self._across(x), self._up(y)))
         return self._add("polyline", points=points, stroke=colour, class_="dashed" if dashed else "line")
 
-    def rule(self, *, x: float | None = None, y: float | None = None, colour: str = GREY) -> Self:
+    def rule(self, *, x: float | None = None, y: float | None = None) -> Self:
         """A dashed line across the plot, at this x or this y."""
         across = [self._x.low, self._x.high] if x is None else x
-        return self.line(across, [self._y.low, self._y.high] if y is None else y, colour, dashed=True)
+        return self.line(across, [self._y.low, self._y.high] if y is None else y, GREY, dashed=True)
 
     def segments(
         self, x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, colour: str = BLUE

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import inspect
+import zlib
 from collections.abc import Iterator
 from functools import cache
 from importlib import metadata
@@ -39,7 +40,7 @@ def all_code() -> str:
     folders = [file.parent for name in _OUR_PACKAGES for file in (_SOURCE_ROOT / name).rglob("__init__.py")]
     programs = (file for name in ("stan", "irt") for file in (_SOURCE_ROOT / name).rglob("*.stan"))
     files = [*(file for folder in folders for file in folder.glob("*.py")), *programs]
-    return digest(sorted(file.read_text(encoding="utf-8") for file in files), _library_versions())
+    return digest(sorted(file.read_text(encoding="utf-8") for file in files), library_versions())
 
 
 @cache
@@ -55,7 +56,7 @@ def code_in(*files: Path) -> str:
             tree = ast.parse(contents[file])
             contents[file] = ast.dump(tree)
             pending.extend(_imported_files(tree))
-    return digest(sorted(contents.values()), _library_versions())
+    return digest(sorted(contents.values()), library_versions())
 
 
 def _imported_files(tree: ast.Module) -> Iterator[Path]:
@@ -72,6 +73,7 @@ def _imported_files(tree: ast.Module) -> Iterator[Path]:
 
 
 @cache
-def _library_versions() -> list[tuple[str, str]]:
-    installed = {(str(each.name).lower(), each.version) for each in metadata.distributions()}
-    return sorted(each for each in installed if each[0] in _LIBRARIES_THAT_CHANGE_RESULTS)
+def library_versions() -> dict[str, str]:
+    installed = {str(each.name).lower(): each.version for each in metadata.distributions()}
+    found = {name: installed[name] for name in sorted(_LIBRARIES_THAT_CHANGE_RESULTS & installed.keys())}
+    return found | {"zlib": zlib.ZLIB_RUNTIME_VERSION}  # One feature is a compressed length.

@@ -18,10 +18,8 @@ class TextWork:
     """The representations that one scorer reads."""
 
     def __init__(self, representations: Sequence[Representation[Any]]) -> None:
-        self.fingerprints = {
-            each: digest(each, each.version(), code_of(type(each))) for each in representations
-        }
-        self.store = Store("texts")
+        self.fingerprints = {each: _fingerprint(each) for each in representations}
+        self.store = text_store()
         self.travels = is_on_cluster()  # asked now, since `attach` may run in another thread
 
     def compute(self, texts: Sequence[str], jobs: int | None) -> None:
@@ -45,6 +43,22 @@ class TextWork:
             source = self.store.excerpt(_keys(fingerprint, texts)) if self.travels else self.store
             shared[kind] = partial(_look_up, source, fingerprint)
         return Texts(texts, shared)
+
+
+def text_store() -> Store:
+    return Store("texts")
+
+
+def through(store: Store, kind: Representation[Any], texts: Sequence[str]) -> list[Any]:
+    """Within a task: each text's value from the store, where those that it lacks are put first."""
+    keys = _keys(_fingerprint(kind), texts)
+    missing = store.missing(keys)
+    store.write(_compute(kind, {key: text for key, text in zip(keys, texts, strict=True) if key in missing}))
+    return store.read(keys)
+
+
+def _fingerprint(kind: Representation[Any]) -> str:
+    return digest(kind, kind.version(), code_of(type(kind)))
 
 
 def _keys(fingerprint: str, texts: Sequence[str]) -> list[str]:

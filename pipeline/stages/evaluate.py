@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from pipeline.csv_file import write_table
 from pipeline.evaluation import evaluate as evaluation
-from pipeline.evaluation.outputs import write_scores, write_table
+from pipeline.evaluation.outputs import write_scores
 from pipeline.logbook import recorded
 from pipeline.report.background import Background
 from pipeline.report.publish import publish

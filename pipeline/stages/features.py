@@ -3,9 +3,9 @@
 import pandas as pd
 
 from aes_models.text.analysis import Analysis
+from pipeline.fitting.languages import english_by_prompt
 from pipeline.running.text_work import TextWork
 from pipeline.settings import Settings
-from pipeline.stages.languages import english_by_prompt
 from pipeline.stages.workspace import Workspace, read
 
 

@@ -6,7 +6,6 @@ from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
@@ -74,6 +73,5 @@ def _integrate_cell(
 def _table(test: pd.DataFrame, scores: Scores) -> pd.DataFrame:
     return test.assign(
         score=scores.score,
-        expected=np.nan if scores.expected is None else scores.expected,
         probabilities=None if scores.probabilities is None else list(scores.probabilities),
     )

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from pipeline.data.outside import OutsidePredictions
+from pipeline.fitting.cached_fits import run_fits
+from pipeline.fitting.fit import Fit
+from pipeline.fitting.languages import english_by_prompt, scorer_by_prompt
+from pipeline.fitting.targets import steadier_target
 from pipeline.settings import Settings
-from pipeline.stages.cached_fits import run_fits
-from pipeline.stages.fitting import Fit
-from pipeline.stages.languages import english_by_prompt, scorer_by_prompt
-from pipeline.stages.targets import steadier_target
 from pipeline.stages.workspace import KEYS, Workspace, ratings_of, read, write
 
 

@@ -56,7 +56,7 @@ class Workspace:
         return self.folder / "predictions" / f"{quote(scorer, safe='')}.parquet"
 
     def scores(self, method: str) -> Path:
-        """essay_id, prompt, fold, score, expected, probabilities: for the test rows."""
+        """essay_id, prompt, fold, score, probabilities: for the test rows."""
         return self.folder / "scores" / f"{method}.parquet"
 
     def fits(self, method: str) -> Path:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from aes_models.ease import telling_ngrams
+from aes_models.ease_features import telling_ngrams
 from aes_models.text.analysis import Analysis
 from aes_models.text.ngrams import bag_of_tokens, commonest, count_matrix
 from aes_models.text.tokens import sentences

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from irt import estimation
+from irt import quadrature, stan_run
 from irt.errors import ConvergenceError
 from irt.facets import fit_gmfrm, fit_mfrm
 from irt.hrm import fit_hrm
@@ -18,14 +18,14 @@ def ratings(mfrm_truth):
 
 
 def test_an_unfinished_search_is_an_error(ratings, monkeypatch):
-    monkeypatch.setattr(estimation, "MAX_ITERATIONS", 2)
+    monkeypatch.setattr(stan_run, "MAX_ITERATIONS", 2)
     with pytest.raises(ConvergenceError, match="mode did not converge"):
         fit_gmfrm(ratings)
 
 
 def test_a_grid_that_is_never_fine_enough_is_an_error(ratings, monkeypatch):
-    monkeypatch.setattr(estimation, "GRID_TOLERANCE", 0)
-    monkeypatch.setattr(estimation, "MAX_NODES", 200)
+    monkeypatch.setattr(quadrature, "GRID_TOLERANCE", 0)
+    monkeypatch.setattr(quadrature, "MAX_NODES", 200)
     with pytest.raises(ConvergenceError, match="too sharply"):
         fit_gmfrm(ratings)
 

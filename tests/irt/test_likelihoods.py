@@ -89,7 +89,7 @@ def steps_prior(steps, priors):
 
 def assert_agree(problem, draw, brute_force, log_prior):
     """NumPy equals brute force; so does Stan, but for the priors' constants, which it drops."""
-    stan = CmdStanModel(exe_file=executable(problem.program))
+    stan = CmdStanModel(exe_file=executable("latent_regression"))
     gaps = []
     for seed in range(3):
         values = draw(np.random.default_rng(seed))

@@ -114,7 +114,7 @@ def test_params_lists_every_scorer_setting_and_method():
         assert set(PARAMS["scorers"][name]) == set(make_scorer(name).get_params()) - set_by_the_run
 
 
-@pytest.mark.parametrize("stage", ["prepare", "train", "integrate", "evaluate"])
+@pytest.mark.parametrize("stage", ["prepare", "train", "plugin", "integrate", "evaluate"])
 def test_each_stage_depends_on_the_code_that_it_imports(stage):
     # These decide no result, or only through the settings, which DVC watches itself.
     harmless = ("pipeline.settings", "pipeline.errors", "pipeline.terminal", "pipeline.atomic", "irt.cache")
@@ -125,5 +125,5 @@ def test_each_stage_depends_on_the_code_that_it_imports(stage):
         graph.remove_module(module)
     deps = STAGES[stage].get("do", STAGES[stage])["deps"]
     watched = tuple(dep.removesuffix(".py").replace("/", ".") + "." for dep in deps)
-    imported = graph.find_upstream_modules(f"pipeline.stages.{stage}")
+    imported = graph.find_upstream_modules(f"pipeline.stages.{stage.replace('plugin', 'train')}")
     assert sorted(module for module in imported if not f"{module}.".startswith(watched)) == []

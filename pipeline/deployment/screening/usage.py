@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from spellchecker import SpellChecker
 
+from aes_models.text.english import share_of_running_text
 from aes_models.text.tokens import is_word, lower_tokens
 
 Array = NDArray[np.float64]
@@ -17,7 +17,7 @@ Array = NDArray[np.float64]
 _LEAST_ESSAYS = 2  # what one essay alone says is neither usage nor ours to keep
 _PAIR_SMOOTHING = 0.5
 _RAREST = 1e-6  # the least share of running text that any word is given
-_SHARE_OFF_TOPIC = 0.3  # of any essay's words, this many owe nothing to the prompt
+_BACKGROUND_SHARE = 0.3  # of any essay's words, this many owe nothing to the prompt
 _KEYWORD_ESSAYS, _KEYWORD_LOG_RATIO = 0.1, 1.5
 _GROWTH = 0.7  # an essay's distinct words grow with this power of its length (Heaps' law)
 
@@ -117,7 +117,7 @@ class Usage:
     def topicality(self, essay: Words) -> float:
         """The mean log ratio of its words' likelihood under this prompt to that in the language at large."""
         share = self.uses.of(essay.distinct) / max(self.uses.values.sum(), 1) + _RAREST
-        return _mean(np.log(_SHARE_OFF_TOPIC + (1 - _SHARE_OFF_TOPIC) * share / essay.commonness))
+        return _mean(np.log(_BACKGROUND_SHARE + (1 - _BACKGROUND_SHARE) * share / essay.commonness))
 
     def keyword_coverage(self, essay: Words) -> float:
         """The keywords that the essay has, over those expected of an essay of its length."""
@@ -138,11 +138,4 @@ def _code(word: str) -> int:
 @lru_cache(maxsize=200_000)
 def _commonness(word: str, english: bool) -> float:
     # Without a dictionary, length stands in: short words are the common ones in every language.
-    return _RAREST + (
-        _dictionary().word_usage_frequency(word) if english else 10 ** (-1.2 - 0.45 * len(word))
-    )
-
-
-@lru_cache(maxsize=1)
-def _dictionary() -> SpellChecker:
-    return SpellChecker()
+    return _RAREST + (share_of_running_text(word) if english else 10 ** (-1.2 - 0.45 * len(word)))

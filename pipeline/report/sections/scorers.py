@@ -94,14 +94,12 @@ def _curves(evaluation: Evaluation, rated: pd.DataFrame, prompts: list[str]) -> 
     for prompt in prompts[: max(1, _MOST_CURVES // rated["rater"].nunique())]:
         rows = rated[rated["prompt"] == prompt]
         rows, scale = rows[rows["fold"] == rows["fold"].min()], evaluation.scales[prompt]
-        model = Facets(
+        model = Facets.on_one_item(
             severity=rows["severity"].to_numpy(),
             consistency=rows["consistency"].to_numpy(),
             steps=np.stack(rows["steps"].tolist()),
-            difficulty=np.zeros(1),
-            discrimination=np.ones(1),
         )
-        scores = [f"{score:.4g}" for score in scale.score(np.arange(scale.n_categories))]
+        scores = [f"{score:.4g}" for score in scale.points]
         figures[prompt] = figure(
             [
                 category_curves(

@@ -105,6 +105,11 @@ def test_an_open_quote_never_swallows_rows(read, rest):
         read('essay_id,text,score\n0,"two\nlines",0\n1,"one,1\n' + rest)
 
 
+def test_a_row_that_starts_with_a_space_is_not_swallowed_either(read):
+    with pytest.raises(UserError, match="row 2: a cell opens a quote"):
+        read('essay_id,text\n1,"He said hello\n2,Fine\n3, I am 6 foot 2"\n')
+
+
 def test_a_dated_letter_is_no_pair_of_rows(read):
     letter = "Dear Principal,\nThank you. May\n20, 2018"
     assert read(f'essay_id,text,score\n1,"{letter}",3\n') == (["1"], [letter], [3])

@@ -1,3 +1,4 @@
+import importlib
 import subprocess
 import sys
 import tracemalloc
@@ -5,9 +6,12 @@ import tracemalloc
 import pandas as pd
 import pytest
 
+from aes_models.neural.encoder_states import EncoderStates
 from pipeline.data import spool
 from pipeline.data.new_essays import read_new_essays
 from pipeline.data.settings import Columns
+from pipeline.deployment.estimator import EssayScorer
+from pipeline.deployment.probes import PROBES
 from pipeline.deployment.reader import Reader
 from pipeline.deployment.restoring import RestoredScorer
 
@@ -36,11 +40,11 @@ def test_the_texts_of_a_file_are_never_all_in_memory(suffix, tmp_path, monkeypat
 def test_a_stopped_run_resumes_and_an_edited_file_costs_only_its_edits(score, new, empty_cache, monkeypatch):
     essays, read, batches = new.sample(frac=1, random_state=1), Reader.read, []
 
-    def stopping(reader, batch):
+    def stopping(reader, batch, store):
         batches.append(len(batch))
         if len(batches) == 3:
             raise KeyboardInterrupt
-        return read(reader, batch)
+        return read(reader, batch, store)
 
     monkeypatch.setattr(Reader, "read", stopping)
     assert isinstance(score(essays), str)
@@ -64,7 +68,40 @@ def test_a_scorer_s_failure_is_not_remembered(score, new, empty_cache, monkeypat
             lambda *given: predict(*given) * (1 // (new["text"][7] not in given[1])),
         )
         assert score(new)["reason"].str.contains("scorer failed").tolist() == (new.index == 7).tolist()
+    assert "ease_blrr failed on an essay" in score.printed
     assert score(new)["score"].notna().all()
+
+
+def test_a_second_model_encodes_no_essay_again(
+    train, score, scored, new, tiny_encoder, tmp_path, monkeypatch
+):
+    options = ["--prompts", 1, "--overwrite", "-S", f"scorers.bert_features.encoder={tiny_encoder}"]
+    encoded, compute = [], EncoderStates.compute
+    essays = new.assign(prompt=1)[:60]
+    for seed in (0, 1):
+        assert train(scored, *options, "--seed", seed, scorers="bert_features")[0] == 0
+        encoded.clear()
+        with monkeypatch.context() as counting:
+            counting.setattr(EncoderStates, "compute", lambda *given: encoded.append(1) or compute(*given))
+            assert score(essays, model=tmp_path / "model")["score"].notna().all()
+    assert len(encoded) == len(PROBES)
+
+
+def test_an_edit_to_trusted_code_is_not_hidden_by_the_cache(scored, tmp_path, monkeypatch):
+    code = SCRIPT[SCRIPT.index("class Length") : SCRIPT.index("essays = ")] + "\nimport numpy as np\n"
+    (file := tmp_path / "trusted_length.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    module, essays = importlib.import_module(file.stem), scored.query("prompt == '1'")
+    EssayScorer(scorers={"mine": module.Length}, n_jobs=1).fit(essays).save(tmp_path / "model")
+
+    def predictions():
+        loaded = EssayScorer.load(tmp_path / "model", trust=[module.Length]).set_params(n_jobs=1)
+        return loaded.assess(essays.assign(text=essays["text"] + " Bonus."))["mine"]
+
+    before = predictions()
+    file.write_text(code.replace("return np", "return ('Bonus' in texts[0]) + np"))
+    importlib.reload(module)
+    assert (predictions() - before).round(5).eq(1).all()
 
 
 SCRIPT = """

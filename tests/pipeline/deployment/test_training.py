@@ -13,8 +13,8 @@ from pipeline.deployment.scorer_fits import fit_scorer
 from pipeline.deployment.training_set import training_sets
 from pipeline.errors import UserError
 from pipeline.evaluation.metrics import qwk
+from pipeline.fitting.targets import without_severity
 from pipeline.settings import Settings
-from pipeline.stages.targets import without_severity
 
 
 @pytest.fixture

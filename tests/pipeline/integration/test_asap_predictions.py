@@ -9,8 +9,8 @@ import pytest
 from scipy.stats import norm
 
 from pipeline.data.scale import Scale
-from pipeline.evaluation.intervals import shortest_run
 from pipeline.evaluation.metrics import log_loss, qwk, spread_ratio, standardised_mean_difference
+from pipeline.evaluation.score_ranges import shortest_run
 from pipeline.integration.cell import Cell
 
 RANGES = {1: (2, 12), 2: (1, 6), 3: (0, 3), 4: (0, 3), 5: (0, 4), 6: (0, 4), 7: (0, 30), 8: (0, 60)}

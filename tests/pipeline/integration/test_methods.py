@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from irt import estimation
+from irt import stan_run
 from pipeline.data.scale import Scale
 from pipeline.errors import UserError
 from pipeline.evaluation.metrics import qwk
@@ -84,7 +84,7 @@ def test_constant_scorers_give_one_score_and_a_warning(run, make_cell, name):
 
 
 def test_a_failed_fit_is_a_user_error_that_names_the_method(run, make_cell, monkeypatch):
-    monkeypatch.setattr(estimation, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(stan_run, "MAX_ITERATIONS", 1)
     with pytest.raises(UserError, match=r"^gmfrm: .*did not converge"):
         run("gmfrm", make_cell()[0])
 

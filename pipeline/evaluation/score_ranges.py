@@ -1,11 +1,23 @@
-"""The run of scores that an essay's distribution makes likely."""
+"""What is reported of an essay's distribution over scores."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+MASS = 0.9
 
-def shortest_run(probabilities: ArrayLike, mass: float = 0.9) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The first and last category of the shortest run that holds `mass`, for each essay.
+
+def summary(
+    probabilities: NDArray[np.float64], points: NDArray[np.float64]
+) -> dict[str, NDArray[np.float64]]:
+    """`expected, se, lower, upper`, from (essays, points of the scale). A row of NaN gives NaN."""
+    expected = probabilities @ points
+    se = np.sqrt((probabilities * (points - expected[:, None]) ** 2).sum(axis=1))
+    lower, upper = (np.where(np.isnan(expected), np.nan, points[end]) for end in shortest_run(probabilities))
+    return {"expected": expected, "se": se, "lower": lower, "upper": upper}
+
+
+def shortest_run(probabilities: ArrayLike) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The first and last category of the shortest run that holds `MASS`, for each essay.
 
     `probabilities` is (essays, categories). Of equally short runs, the one that holds most wins.
 
@@ -20,7 +32,7 @@ def shortest_run(probabilities: ArrayLike, mass: float = 0.9) -> tuple[NDArray[n
     for length in range(1, n_categories):
         held = below[pending, length:] - below[pending, :-length]
         # The slack lets 0.3 + 0.6 count as 0.9.
-        enough = held.max(axis=1) >= mass - 1e-12
+        enough = held.max(axis=1) >= MASS - 1e-12
         starts = held[enough].argmax(axis=1)
         lower[pending[enough]], upper[pending[enough]] = starts, starts + length - 1
         pending = pending[~enough]

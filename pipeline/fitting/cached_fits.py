@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from pipeline.fitting.fit import Fit
 from pipeline.running.fingerprint import code_of, digest
 from pipeline.running.store import Store
 from pipeline.running.text_work import TextWork
 from pipeline.running.workers import keyed, run_tasks
-from pipeline.stages.fitting import Fit
 
 logger = logging.getLogger(__name__)
 

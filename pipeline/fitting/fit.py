@@ -39,11 +39,8 @@ class Fit:
             np.flatnonzero, (self.splits == "train", self.splits == "dev", self.splits != "train")
         )
         scorer = clone(self.scorer)
-        offered = {
-            "dev": Dev(take(self.texts, dev), self.targets[dev]) if len(dev) else None,
-            "prompt_text": self.prompt_text,
-        }
-        asked = {name: value for name, value in offered.items() if has_fit_parameter(scorer, name)}
+        stopping = Dev(take(self.texts, dev), self.targets[dev]) if len(dev) else None
+        asked = fit_extras(scorer, stopping, self.prompt_text)
         try:
             scorer.fit(take(self.texts, train), self.targets[train], **asked)
             predictions = np.asarray(scorer.predict(take(self.texts, held_out)), dtype=float)
@@ -52,3 +49,9 @@ class Fit:
         if predictions.shape != held_out.shape or not np.isfinite(predictions).all():
             raise UserError(f"{self.where} did not give one finite score per essay. Leave this scorer out.")
         return scorer, predictions
+
+
+def fit_extras(scorer: Any, dev: Dev | None, prompt_text: str | None) -> dict[str, Any]:
+    """Those that its `fit` names."""
+    offered = {"dev": dev, "prompt_text": prompt_text}
+    return {name: value for name, value in offered.items() if has_fit_parameter(scorer, name)}

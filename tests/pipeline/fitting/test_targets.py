@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline.stages.targets import steadier_target
+from pipeline.fitting.targets import steadier_target
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline.evaluation.intervals import shortest_run
+from pipeline.evaluation.score_ranges import shortest_run
 
 
 @pytest.mark.parametrize("n_categories", [2, 5, 13])

@@ -1,0 +1,1 @@
+"""Fitting a scorer, for an experiment or for a saved model."""
