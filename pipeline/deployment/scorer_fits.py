@@ -57,6 +57,7 @@ def _plan(name: str, scorer: Any, given: TrainingSet, from_ratings: bool) -> lis
     if keeps_folds:
         scorer = clone(scorer).set_params(networks=-(-scorer.networks // given.n_folds))
     essays, stops = given.essays, _stopping_essays(scorer, given)
+    texts = [*essays["text"], *PROBES]
     fits: list[Fit] = []
     for fold in [*range(given.n_folds), *([] if keeps_folds else [None])]:
         splits = np.where(essays["fold"] == fold, "test", np.where(stops, "dev", "train"))
@@ -67,7 +68,7 @@ def _plan(name: str, scorer: Any, given: TrainingSet, from_ratings: bool) -> lis
             (KeptFit if keeps_folds or fold is None else Fit)(
                 where=f"{name}, prompt {given.prompt!r}" + ("" if fold is None else f", fold {fold}"),
                 scorer=scorer,
-                texts=[*essays["text"], *PROBES],
+                texts=texts,
                 splits=np.append(splits, ["test"] * len(PROBES)),
                 targets=np.append(targets, [np.nan] * len(PROBES)),
                 prompt_text=given.prompt_text,

@@ -17,7 +17,8 @@ def train(name: str, settings: Settings, work: Workspace) -> None:
         _join(name, outside, work)
         return
     # By id, so that the order of the user's rows changes no score.
-    rows = read(work.folds).merge(read(work.essays)).sort_values("essay_id", ignore_index=True)
+    essays = read(work.essays).astype({"text": object})  # The folds then share each text, and don't copy it.
+    rows = read(work.folds).merge(essays).sort_values("essay_id", ignore_index=True)
     scorers, prompts = (
         scorer_by_prompt(name, settings, english_by_prompt(rows, settings)),
         work.read_prompts(),

@@ -48,6 +48,14 @@ def test_a_contradiction_that_cannot_be_mended_is_the_headline(classes, model, m
     assert not {"severe", "lenient"} & {flag.kind for flag in analysis.flags}
 
 
+def test_a_contradicted_model_has_no_say_in_how_severe_a_rater_is(classes, tmp_path):
+    analysis = analyse_raters(classes(30, -0.7), "hrm")
+    assert analysis.is_contradicted and "severe" in {flag.kind for flag in analysis.flags}
+    analysis.write(tmp_path)
+    page, shared = (tmp_path / "report.html").read_text(), analysis.raters["shared_leniency"]
+    assert "Fair scores allow for this" not in page and f"{shared.max() - shared.min():.2f} points" in page
+
+
 def test_one_shared_essay_flags_nobody_and_is_called_thin(classes):
     analysis = analyse_raters(classes(1))
     assert not analysis.flags
