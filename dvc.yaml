@@ -41,10 +41,8 @@ stages:
         - pipeline/profiles.py
         - pipeline/settings.py
         - pipeline/running
-        - pipeline/stages/cached_fits.py
-        - pipeline/stages/fitting.py
-        - pipeline/fitting/languages.py
-          - pipeline/stages/train.py
+        - pipeline/fitting
+        - pipeline/stages/train.py
         - pipeline/stages/workspace.py
         - pipeline/logbook.py
       outs:
@@ -66,9 +64,7 @@ stages:
         - pipeline/data
         - pipeline/settings.py
         - pipeline/running
-        - pipeline/stages/cached_fits.py
-        - pipeline/stages/fitting.py
-        - pipeline/fitting/languages.py
+        - pipeline/fitting
         - pipeline/stages/train.py
         - pipeline/stages/workspace.py
         - pipeline/logbook.py

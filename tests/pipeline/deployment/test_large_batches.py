@@ -20,7 +20,7 @@ from pipeline.deployment.restoring import RestoredScorer
 def test_the_texts_of_a_file_are_never_all_in_memory(suffix, tmp_path, monkeypatch):
     monkeypatch.setattr(spool, "_BYTES_IN_MEMORY", 1_000)
     monkeypatch.setattr("pipeline.data.files._BLOCK", 10_000)
-    texts = [f"{number} " + "Gärten.\n" * 200 + "End" for number in range(10_000)]
+    texts = [f"{number} " + ("Gärten. " * 100 + "\n") * 2 + "End" for number in range(10_000)]
     table = pd.DataFrame({"essay_id": range(len(texts)), "task": "Write. " * 150, "text": texts})
     path = tmp_path / f"essays.{suffix}"
     {
