@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -45,11 +46,14 @@ def executable(program: str, folder: Path | None = None) -> Path:
     return target
 
 
-def compile_all() -> list[Path]:
-    """Install CmdStan if need be, and compile every program side by side."""
-    programs = sorted(source.stem for source in PROGRAMS.glob("*.stan"))
+def compile_together(programs: Iterable[str]) -> list[Path]:
+    """Install CmdStan if need be, and compile the programs side by side."""
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        return list(threads.map(executable, programs))
+        return list(threads.map(executable, sorted(programs)))
+
+
+def compile_all() -> list[Path]:
+    return compile_together(source.stem for source in PROGRAMS.glob("*.stan"))
 
 
 def fingerprint(source: Path, cmdstan: CmdStan) -> str:

@@ -10,6 +10,7 @@ from pipeline.data.groups import read_groups
 from pipeline.data.predictions import read_predictions
 from pipeline.data.settings import Columns, DataSettings, ScaleDeclaration
 from pipeline.evaluation.evaluate import Evaluation
+from pipeline.integration.programs import build_programs
 from pipeline.out_folder import reserve
 from pipeline.report.background import Background, settings_shown
 from pipeline.report.publish import PUBLISHED
@@ -40,6 +41,7 @@ def cross_validate(
         settings.check_scorers()
         tables = [outside.file for name in scorers if (outside := settings.outside(name))]
         reserve(out, _KIND, [*PUBLISHED, "scores.csv", "predictions.csv"], [data.essays, *tables])
+        build_programs(settings.methods)
         # What the user added goes first: it is the likeliest to fail.
         for name in sorted(scorers, key=lambda name: name in SCORERS):
             with work.logged(f"train {name}"):
@@ -74,6 +76,7 @@ def integrate_predictions(
             )
             prepare_predictions(given, work, read_groups(path, columns or Columns(), settings.groups))
         reserve(out, _KIND, [*PUBLISHED, "scores.csv"], [path])
+        build_programs(settings.methods)
         background = Background(
             title="Integration of predictions", source=path.name, settings=settings_shown(settings)
         )

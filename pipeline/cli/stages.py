@@ -71,12 +71,14 @@ def train(scorer: str, scheduler: options.Scheduler = None) -> None:
 @app.command()
 def integrate(method: str, scheduler: options.Scheduler = None) -> None:
     """Join the scorers' predictions by one method."""
+    from pipeline.integration.programs import build_programs
     from pipeline.running.cluster import on_cluster
     from pipeline.stages.integrate import integrate
 
     params, work = _project()
     _require_listed("methods", method, list(params.settings.methods))
     with work.logged(f"integrate {method}"), on_cluster(scheduler):
+        build_programs([method])
         integrate(method, params.scorers, params.settings, work)
 
 

@@ -29,6 +29,7 @@ from pipeline.deployment.validation import refuse_chance, report_files, validati
 from pipeline.errors import UserError
 from pipeline.evaluation.evaluate import evaluate
 from pipeline.fitting.languages import english_by_prompt
+from pipeline.integration.programs import build_programs
 from pipeline.integration.settings import LrGmfrmSettings
 from pipeline.logbook import Entry, recorded
 from pipeline.settings import Settings
@@ -52,6 +53,7 @@ def train_model(
         english = english_by_prompt(
             pd.concat(each.essays.assign(prompt=each.prompt) for each in sets), settings
         )
+    build_programs([METHOD])
     fitted, fitting = _fit_scorers(sets, settings, english)
     with recorded(f"integrate {METHOD}") as integrating:
         predictions = [pd.DataFrame({name: each.out_of_fold for name, each in own.items()}) for own in fitted]
