@@ -12,7 +12,7 @@ unset AES_IRT_CACHE CMDSTAN PYTHONPATH XDG_CACHE_HOME HF_HOME
 "${PYTHON:-python3}" -m venv venv
 
 pip wheel --quiet --no-deps --wheel-dir . "$checkout"
-for package in "$(echo "$folder"/*.whl)[dvc]" "aes-irt[dvc] @ git+file://${checkout// /%20}"; do
+for package in "$(echo "$folder"/*.whl)[dvc]" "git+file://${checkout// /%20}"; do
   pip install --quiet --constraint "$checkout/constraints.txt" "$package"
   aes-irt demo
   aes-irt init project
