@@ -38,11 +38,10 @@ class KernelSum:
         self._measure(self.expand([block[np.sort(order[:_MOST_FOR_BASIS])] for block in blocks]))
         self.mean_, self.spread_ = float(y.mean()), float(y.std()) or 1.0
         target = (y[order] - self.mean_) / self.spread_
-        self.compact_basis_ = [block[order[:_MOST_FOR_BASIS]] for block in blocks]
-        self.basis_ = self._normalised(self.compact_basis_)
+        self._set_basis([block[order[:_MOST_FOR_BASIS]] for block in blocks])
 
         sample = [block[:_MOST_FOR_WEIGHTS] for block in self.basis_]
-        grams = np.stack(list(_kernels(sample, sample)))
+        grams = np.stack(list(_kernels(sample, sample, _squares(sample))))
         self.weights_, self.noise_ = _fit_weights(grams, target[:_MOST_FOR_WEIGHTS])
         gram = (
             np.tensordot(self.weights_, grams, 1)
@@ -76,22 +75,25 @@ class KernelSum:
         self.lengths_ = state["lengths"].tolist()
         self.weights_, self.coefficients_ = state["weights"], state["coefficients"]
         self.mean_, self.spread_ = state["mean"], state["spread"]
-        self.compact_basis_ = in_order(state["basis"])
-        self.basis_ = self._normalised(self.compact_basis_)
+        self._set_basis(in_order(state["basis"]))
         return self
 
     def _measure(self, blocks: Blocks) -> None:
         self.centres_ = [block.mean(axis=0) for block in blocks]
         self.lengths_ = [float(np.sqrt(block.var(axis=0).sum())) or 1.0 for block in blocks]
 
+    def _set_basis(self, compact: Blocks) -> None:
+        self.compact_basis_, self.basis_ = compact, self._normalised(compact)
+        self.basis_squares_ = _squares(self.basis_)
+
     def _normalised(self, blocks: Blocks) -> Blocks:
-        return [
-            (b - centre) / length
-            for b, centre, length in zip(self.expand(blocks), self.centres_, self.lengths_, strict=True)
-        ]
+        centred = [block - centre for block, centre in zip(self.expand(blocks), self.centres_, strict=True)]
+        for block, length in zip(centred, self.lengths_, strict=True):
+            block /= length  # in place, as it may be hundreds of megabytes
+        return centred
 
     def _to_basis(self, rows: Blocks) -> Array:
-        terms = zip(self.weights_, _kernels(rows, self.basis_), strict=True)
+        terms = zip(self.weights_, _kernels(rows, self.basis_, self.basis_squares_), strict=True)
         return np.asarray(sum(weight * kernel for weight, kernel in terms))
 
     def _batches(self, rows: Blocks) -> Iterator[tuple[slice, Array]]:
@@ -107,11 +109,16 @@ class KernelSum:
         return np.asarray(linalg.solve(left, right, assume_a="pos"))
 
 
-def _kernels(left: Blocks, right: Blocks) -> Iterator[Array]:
-    for x, z in zip(left, right, strict=True):
+def _squares(blocks: Blocks) -> Blocks:
+    """The squared length of each row."""
+    return [np.einsum("ij,ij->i", block, block) for block in blocks]
+
+
+def _kernels(left: Blocks, right: Blocks, right_squares: Blocks) -> Iterator[Array]:
+    for x, z, x_squares, z_squares in zip(left, right, _squares(left), right_squares, strict=True):
         inner = (x @ z.T).astype(float)
         yield inner
-        yield np.exp(inner - 0.5 * np.add.outer(np.einsum("ij,ij->i", x, x), np.einsum("ij,ij->i", z, z)))
+        yield np.exp(inner - 0.5 * np.add.outer(x_squares, z_squares))
 
 
 def negative_log_evidence(log_variances: Array, grams: Array, target: Array) -> tuple[float, Array]:

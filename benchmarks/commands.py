@@ -28,7 +28,7 @@ from pipeline.raters.analysis import analyse_raters
 from pipeline.running.store import store_folder
 from pipeline.settings import Settings
 
-SIZES = (200, 1_000, 10_000)
+SIZES = (100, 500, 5_000)
 
 Times = Iterator[tuple[str, str, float]]  # what, through which interface, and its seconds
 
