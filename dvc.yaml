@@ -62,6 +62,7 @@ stages:
         - work/prepared
         - aes_models
         - pipeline/data
+        - pipeline/profiles.py
         - pipeline/settings.py
         - pipeline/running
         - pipeline/fitting

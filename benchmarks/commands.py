@@ -3,6 +3,7 @@
 python -m benchmarks.commands ellipse/essays.csv
 """
 
+import logging
 import os
 import shutil
 import sys
@@ -98,6 +99,7 @@ def times(ellipse: Path, size: int) -> Times:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])  # for DVC
     given, sizes = Path(sys.argv[1]).absolute(), list(map(int, sys.argv[2:])) or SIZES
     print_table(

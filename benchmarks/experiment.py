@@ -1,6 +1,6 @@
 """The ASAP experiment against the same scorers run the plain way, in wall-clock seconds for each stage.
 
-python -m benchmarks.experiment ASAP_FOLDER --prompts 2,3
+python -m benchmarks.experiment ASAP_FOLDER --prompts 3,6
 
 We run all five folds of the prompts from an empty cache. The plain way runs fold 0 of each, and counts five
 times: it redoes the text work for every cell, pads to a fixed length in 32 bits, runs one cell at a time with
@@ -135,7 +135,7 @@ def main(data: DataSettings) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("asap", type=lambda typed: Path(typed).absolute())
-    parser.add_argument("--prompts", default="2,3", help="by default, one of long essays and one of short")
+    parser.add_argument("--prompts", default="3,6")
     given = parser.parse_args()
     essays, folds = given.asap / "training_set_rel3.tsv", given.asap / "folds"
     with in_empty_folder():

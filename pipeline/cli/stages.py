@@ -56,16 +56,17 @@ def prepare() -> None:
 def train(scorer: str, scheduler: options.Scheduler = None) -> None:
     """Fit one scorer to every prompt and fold."""
     from pipeline.running.cluster import on_cluster
-    from pipeline.stages.train import leave_out, train
 
     params, work = _project()
     _require_listed("scorers", scorer, list(params.settings.scorers))
     with work.logged(f"train {scorer}"), on_cluster(scheduler):
         if scorer in params.scorers:
+            from pipeline.stages.train import train
+
             train(scorer, params.settings, work)
         else:
             messages.print(f"The {params.settings.profile} profile leaves {scorer} out.")
-            leave_out(scorer, work)
+            work.leave_out(scorer)
 
 
 @app.command()

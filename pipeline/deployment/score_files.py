@@ -1,5 +1,6 @@
 """The file of scores, in the format that its name asks for."""
 
+import io
 from pathlib import Path
 
 import pandas as pd
@@ -33,10 +34,10 @@ def write_scores(scores: pd.DataFrame, path: Path) -> None:
         elif suffix == ".jsonl":
             scores.to_json(partial, orient="records", lines=True, force_ascii=False)
         else:
-            _write_workbook(scores, partial)
+            partial.write_bytes(_workbook(scores))
 
 
-def _write_workbook(scores: pd.DataFrame, path: Path) -> None:
+def _workbook(scores: pd.DataFrame) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
@@ -53,4 +54,5 @@ def _write_workbook(scores: pd.DataFrame, path: Path) -> None:
 
     for row in [list(scores.columns), *scores.to_numpy(object).tolist()]:
         sheet.append([cell(value) for value in row])
-    book.save(path)
+    book.save(content := io.BytesIO())
+    return content.getvalue()

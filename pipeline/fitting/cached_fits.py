@@ -7,12 +7,15 @@ from functools import partial
 from typing import Any
 
 from pipeline.fitting.fit import Fit
+from pipeline.profiles import PROFILES
 from pipeline.running.fingerprint import code_of, digest
 from pipeline.running.store import Store
 from pipeline.running.text_work import TextWork
 from pipeline.running.workers import keyed, run_tasks
 
 logger = logging.getLogger(__name__)
+
+_FEW_ESSAYS = 2_000  # over all the fits
 
 
 def run_fits(name: str, fits: Sequence[Fit], jobs: int | None) -> list[Any]:
@@ -39,5 +42,7 @@ def run_fits(name: str, fits: Sequence[Fit], jobs: int | None) -> list[Any]:
         for key, fit in pending.items()
     )
     alone = any(scorer.wants_gpu() for scorer in scorers.values())
-    run_tasks(tasks, store.write, results=len(pending), label=f"{name} fits", jobs=1 if alone else jobs)
+    is_brief = name in PROFILES["quick"] and sum(len(fit.texts) for fit in pending.values()) <= _FEW_ESSAYS
+    label, jobs = f"{name} fits", 1 if alone else jobs
+    run_tasks(tasks, store.write, results=len(pending), label=label, jobs=jobs, is_brief=is_brief)
     return store.read(keys)

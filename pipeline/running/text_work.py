@@ -12,6 +12,7 @@ from pipeline.running.store import Excerpt, Store
 from pipeline.running.workers import run_tasks
 
 _ESSAYS_PER_TASK = 50
+_FEW_ESSAYS = 400
 
 
 class TextWork:
@@ -32,9 +33,11 @@ class TextWork:
                 for _ in range(0, len(missing), _ESSAYS_PER_TASK)
             )
             label = f"{type(kind).__name__} of essays"
-            # Starting workers takes longer than one task.
-            alone = kind.wants_gpu() or len(missing) <= _ESSAYS_PER_TASK
-            run_tasks(tasks, self.store.write, results=len(missing), label=label, jobs=1 if alone else jobs)
+            is_brief = len(missing) <= (_ESSAYS_PER_TASK if kind.is_slow() else _FEW_ESSAYS)
+            own_jobs = 1 if kind.wants_gpu() else jobs
+            run_tasks(
+                tasks, self.store.write, results=len(missing), label=label, jobs=own_jobs, is_brief=is_brief
+            )
 
     def attach(self, texts: Sequence[str]) -> Texts:
         """A local worker reads the store as it goes. A cluster's may not reach it, and is sent its part."""

@@ -1,6 +1,7 @@
 """Running tasks on all cores or on a cluster, and keeping each result as it arrives."""
 
 import logging
+import multiprocessing
 import os
 import time
 import warnings
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
+from threading import Thread
 from typing import Any
 
 import psutil
@@ -34,7 +36,7 @@ _WORKER_ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESH
 def worker_count(jobs: int | None) -> int:
     """The cluster's workers, or `jobs`, or one for each core as far as memory goes."""
     if is_on_cluster():
-        with parallel_config(backend="dask"):
+        with _backend():
             return max(int(effective_n_jobs(-1)), 1)
     return jobs or max(min(cpu_count(), psutil.virtual_memory().total // _BYTES_PER_WORKER), 1)
 
@@ -46,15 +48,19 @@ def run_tasks(
     results: int,
     label: str,
     jobs: int | None,
+    is_brief: bool = False,
 ) -> None:
-    """Run tasks that give `results` results in all, and `keep` each task's as it finishes."""
+    """Run tasks that give `results` results in all, and `keep` each task's as it finishes.
+
+    Work that `is_brief` is done sooner than workers start, so it goes to them only if they are running.
+    """
     if not results:
         return
+    if is_brief and not multiprocessing.active_children():
+        jobs = 1
     os.environ.update(_WORKER_ENVIRONMENT | dict(os.environ))
     with (
-        parallel_config(backend="dask")
-        if is_on_cluster()
-        else parallel_config("loky", inner_max_num_threads=1),
+        _backend(),
         warnings.catch_warnings(),
         _progress(label, results) as advance,
     ):
@@ -85,6 +91,23 @@ def in_parallel(tasks: Sequence[Callable[[], Any]], *, label: str, jobs: int | N
 
 def keyed(key: str, task: Callable[[], Any]) -> dict[str, Any]:
     return {key: task()}
+
+
+def _backend() -> parallel_config:
+    if is_on_cluster():
+        return parallel_config(backend="dask")
+    return parallel_config("loky", inner_max_num_threads=1, initializer=_end_with, initargs=(os.getpid(),))
+
+
+def _end_with(parent: int) -> None:
+    """A worker would outlive a command that is killed outright, and keep its memory."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _on_one_thread(task: Task) -> Mapping[str, Any]:

@@ -13,6 +13,7 @@ from irt.toolchain import PROGRAMS
 from pipeline.errors import UserError
 from pipeline.integration import methods
 from pipeline.integration.cell import Cell, Scores
+from pipeline.integration.settings import StanSettings
 from pipeline.running.fingerprint import code_in, digest
 from pipeline.running.store import Store
 from pipeline.running.workers import run_tasks
@@ -20,6 +21,8 @@ from pipeline.settings import Settings
 from pipeline.stages.workspace import KEYS, Workspace, ratings_of, read, write
 
 logger = logging.getLogger(__name__)
+
+_FEW_ROWS = 4_000  # Stan finds their modes in a second or two
 
 
 def integrate(name: str, scorers: list[str], settings: Settings, work: Workspace) -> None:
@@ -45,7 +48,9 @@ def integrate(name: str, scorers: list[str], settings: Settings, work: Workspace
         tested.append((where, test[KEYS], predictions.loc[dev.index].std(ddof=0)))
     missing = store.missing(tasks)
     pending = (task for key, task in tasks.items() if key in missing)
-    run_tasks(pending, store.write, results=len(missing), label=f"{name} cells", jobs=settings.jobs)
+    is_brief = not isinstance(method, StanSettings) or (not method.nuts and len(rows) <= _FEW_ROWS)
+    label = f"{name} cells"
+    run_tasks(pending, store.write, results=len(missing), label=label, jobs=settings.jobs, is_brief=is_brief)
 
     tables, fits, places_of = [], [], defaultdict(list)
     for (where, test, spreads), scores in zip(tested, store.read(tasks), strict=True):

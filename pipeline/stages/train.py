@@ -41,11 +41,6 @@ def train(name: str, settings: Settings, work: Workspace) -> None:
     write(pd.concat(held_out).assign(prediction=predictions), work.predictions(name))
 
 
-def leave_out(name: str, work: Workspace) -> None:
-    """DVC wants a file from every stage, even one whose scorer the profile does not run."""
-    write(pd.DataFrame(columns=[*KEYS, "prediction"]), work.predictions(name))
-
-
 def _join(name: str, outside: OutsidePredictions, work: Workspace) -> None:
     rows, prompts = read(work.folds).query("split != 'train'"), work.read_prompts()
     rows = rows.assign(prediction=outside.of(rows))

@@ -98,6 +98,10 @@ class Workspace:
         stored = json.loads(_made(self.prompts).read_text())
         return {name: Prompt(Scale(**each["scale"]), each["text"]) for name, each in stored.items()}
 
+    def leave_out(self, scorer: str) -> None:
+        """DVC wants a file from every stage, even one whose scorer the profile does not run."""
+        write(pd.DataFrame(columns=[*KEYS, "prediction"]), self.predictions(scorer))
+
     def read_predictions(self, rows: pd.DataFrame, scorers: list[str]) -> pd.DataFrame:
         """A column for each scorer, on the index of `rows`."""
         wanted = pd.MultiIndex.from_frame(rows[KEYS])

@@ -3,8 +3,9 @@ import resource
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+import psutil
 import pytest
 
 
@@ -90,3 +91,35 @@ def test_a_terminated_run_leaves_no_essay_behind(command, empty_cache, tmp_path)
         assert list(temporary.rglob("essays.parquet"))
         run.terminate()
     assert run.returncode and not list(temporary.rglob("*.parquet"))
+
+
+STALLING = """
+import os, pathlib, time
+
+class Stalling:
+    def fit(self, texts, scores):
+        pathlib.Path(os.environ["TMPDIR"], f"{os.getpid()}.pid").touch()
+        time.sleep(600)
+
+    def predict(self, texts):
+        pass
+"""
+
+
+def test_workers_end_with_a_command_that_is_killed_outright(command, empty_cache, tmp_path):
+    (plugin := tmp_path / "stalling.py").write_text(STALLING)
+    with start([*command, "--jobs", "2", "--scorers", plugin], tmp_path / "out", TMPDIR=str(tmp_path)) as run:
+        while len(marks := list(tmp_path.glob("*.pid"))) < 2:
+            assert run.poll() is None
+            time.sleep(0.02)
+        workers = [psutil.Process(int(mark.stem)) for mark in marks]
+        run.kill()
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
