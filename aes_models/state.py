@@ -3,7 +3,7 @@
 The names in a state are part of the saved-model format: docs/saved-models.md.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ def from_bytes(content: bytes) -> State:
     return state
 
 
-def numbered(states: list[Any]) -> State:
+def numbered(states: Sequence[Any]) -> State:
     return {str(number): state for number, state in enumerate(states)}
 
 
