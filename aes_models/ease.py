@@ -21,6 +21,7 @@ from aes_models.ease_features import EaseFeatures
 from aes_models.scorer import Scorer, settings
 from aes_models.state import State
 from aes_models.text.analysis import Analysis
+from aes_models.text.shared import sampled_rows
 
 _MOST_FOR_TUNING = 1_500
 _MOST_FOR_SVR = 10_000  # its time grows with the square of the essays, or faster
@@ -136,7 +137,7 @@ class EaseSvr(_Ease):
         return SVR(C=c, gamma=gamma)
 
     def _rows_to_fit(self, n_essays: int) -> NDArray[np.int64]:
-        return np.sort(np.random.default_rng(self.random_state).permutation(n_essays)[:_MOST_FOR_SVR])
+        return sampled_rows(n_essays, self.random_state, _MOST_FOR_SVR)
 
     def _formula(self, fitted: SVR) -> dict[str, Any]:
         support = fitted.support_vectors_.astype(np.float32)

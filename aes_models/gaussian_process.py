@@ -37,7 +37,8 @@ class KernelSum:
         order = np.random.default_rng(self.random_state).permutation(len(y))
         self._measure(self.expand([block[np.sort(order[:_MOST_FOR_BASIS])] for block in blocks]))
         self.mean_, self.spread_ = float(y.mean()), float(y.std()) or 1.0
-        target = (y[order] - self.mean_) / self.spread_
+        standard = (y - self.mean_) / self.spread_
+        target = standard[order]
         self._set_basis([block[order[:_MOST_FOR_BASIS]] for block in blocks])
 
         sample = [block[:_MOST_FOR_WEIGHTS] for block in self.basis_]
@@ -51,7 +52,7 @@ class KernelSum:
         if len(y) <= _MOST_FOR_BASIS:
             self.coefficients_ = linalg.solve(gram + self.noise_ * np.eye(len(y)), target, assume_a="pos")
         else:
-            self.coefficients_ = self._subset_of_regressors(gram, blocks, (y - self.mean_) / self.spread_)
+            self.coefficients_ = self._subset_of_regressors(gram, blocks, standard)
         return self
 
     def predict(self, blocks: Blocks) -> Array:

@@ -82,9 +82,9 @@ def take(texts: Sequence[str], rows: Iterable[int]) -> Texts:
     return Texts([listed[row] for row in rows], texts.shared if isinstance(texts, Texts) else None)
 
 
-def sampled_rows(n_essays: int, seed: int) -> NDArray[np.int64]:
-    """In order: all the rows, or of very many, a random set that is ample to choose a vocabulary from."""
-    return np.sort(np.random.default_rng(seed).permutation(n_essays)[:_MOST_IN_SAMPLE])
+def sampled_rows(n_essays: int, seed: int, most: int | None = None) -> NDArray[np.int64]:
+    """In order: all the rows, or a random `most`; by default, ample to choose a vocabulary from."""
+    return np.sort(np.random.default_rng(seed).permutation(n_essays)[: most or _MOST_IN_SAMPLE])
 
 
 class _Remembered(dict[str, Any]):
